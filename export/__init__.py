@@ -1,0 +1,1 @@
+"""Everything in fst-onnx that needs torch: conversion, quantization and training."""

@@ -1,0 +1,178 @@
+"""The encode-once model: a BERT encoder, and a small head for each stage."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_model, save_model
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import BertConfig, BertModel
+
+from fst_onnx.lexicon import Lexicon
+from fst_onnx.onepass.features import FLAGS, KINDS
+from fst_onnx.units import Fit
+
+MODEL_TYPE = "fst-onepass"
+NEVER = -1e4
+_WIDTH, _ROLE_WIDTH, _POINTER_WIDTH, _HEADS = 256, 128, 64, 8
+_REACH = 24  # Distances between words are clipped to this.
+
+
+class HeadLayer(nn.Module):
+    """A pre-norm transformer layer whose attention knows how far apart two words are."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.LayerNorm(_WIDTH) for _ in range(2))
+        self.qkv, self.out = nn.Linear(_WIDTH, 3 * _WIDTH), nn.Linear(_WIDTH, _WIDTH)
+        self.up, self.down = nn.Linear(_WIDTH, 2 * _WIDTH), nn.Linear(2 * _WIDTH, _WIDTH)
+        # The heads start out looking at different places: beside the word, near it, anywhere.
+        offsets = torch.arange(-_REACH, _REACH + 1.0)
+        centres = torch.tensor([-1.0, 1, -2, 2, 0, 0, 0, 0])[:, None]
+        slopes = torch.tensor([2.0, 2, 0.5, 0.5, 0.25, 0.1, 0, 0])[:, None]
+        self.by_offset = nn.Parameter(-slopes * (offsets - centres).abs())
+
+    def forward(self, x: Tensor, offsets: Tensor, padding: Tensor | None) -> Tensor:
+        bias = self.by_offset[:, offsets][None]
+        if padding is not None:
+            bias = bias + padding[:, None, None]
+        qkv = self.qkv(self.norms[0](x)).reshape(x.shape[0], -1, 3, _HEADS, _WIDTH // _HEADS)
+        q, k, v = qkv.permute(2, 0, 3, 1, 4).unbind(0)
+        weights = (q @ k.transpose(2, 3) * (_WIDTH // _HEADS) ** -0.5 + bias).softmax(-1)
+        x = x + self.out((weights @ v).transpose(1, 2).flatten(2))
+        out: Tensor = x + self.down(self.up(self.norms[1](x)).relu())
+        return out
+
+
+class ElementHead(nn.Module):
+    """For one trigger: where elements start, where each ends, and which role it fills.
+
+    Finding spans is the same skill for every frame, so only the last question looks at roles.
+    """
+
+    def __init__(self, hidden: int, lexicon: Lexicon) -> None:
+        super().__init__()
+        names = sorted({role for frame in lexicon.frames.values() for role in frame.elements})
+        number = {name: index for index, name in enumerate(names, 1)}
+        roles = [torch.tensor([number[r] for r in f.elements]) for f in lexicon.frames.values()]
+        table = nn.utils.rnn.pad_sequence(roles, batch_first=True).long()
+        self.role_names: Tensor
+        self.role_numbers: Tensor
+        self.register_buffer("role_names", table, persistent=False)
+        numbers = (table > 0).flatten().cumsum(0).view_as(table) * (table > 0)
+        self.register_buffer("role_numbers", numbers, persistent=False)
+        self.by_name = _embedding(len(names) + 1, _ROLE_WIDTH, 0.05)
+        self.by_role = _embedding(int(numbers.max()) + 1, _ROLE_WIDTH, 0.01)
+        self.by_frame = _embedding(len(table), _WIDTH, 0.02)
+        self.by_distance = _embedding(2 * _REACH + 1, _WIDTH, 0.3)
+        self.exemplar = nn.Parameter(torch.zeros(_WIDTH))
+        self.word, self.trigger = nn.Linear(hidden, _WIDTH), nn.Linear(hidden, _WIDTH)
+        self.from_roles = nn.Linear(_ROLE_WIDTH, _WIDTH)
+        self.layers = nn.ModuleList(HeadLayer() for _ in range(2))
+        self.norm = nn.LayerNorm(_WIDTH)
+        self.sizes = [_POINTER_WIDTH, _POINTER_WIDTH, _ROLE_WIDTH, _ROLE_WIDTH, _ROLE_WIDTH, 1, 1]
+        self.read = nn.Linear(_WIDTH, sum(self.sizes))
+        self.by_length = nn.Parameter(-torch.arange(-_REACH, _REACH + 1.0).abs().log1p())
+
+    def forward(
+        self,
+        words: Tensor,  # (triggers, words, width), from `self.word`
+        trigger_states: Tensor,  # (triggers, hidden)
+        triggers: Tensor,
+        frames: Tensor,
+        padding: Tensor | None = None,  # (triggers, words): 0, or NEVER past the end
+        exemplar: Tensor | None = None,
+    ) -> dict[str, Tensor]:
+        names = self.role_names[frames]
+        real = (names > 0).float()
+        roles = self.by_name(names) + self.by_role(self.role_numbers[frames])
+        typical = (roles * real[..., None]).cumsum(1)[:, -1] / real.sum(1, keepdim=True).sqrt()
+        about = self.trigger(trigger_states) + self.by_frame(frames) + self.from_roles(typical)
+        if exemplar is not None:
+            about = about + exemplar[:, None] * self.exemplar
+        places = torch.arange(words.shape[1], device=words.device)
+        offsets = (places - places[:, None]).clamp(-_REACH, _REACH) + _REACH
+        x = words + about[:, None] + self.by_distance(offsets[triggers])
+        for layer in self.layers:
+            x = layer(x, offsets, padding)
+        query, key, first, last, inside, start, outside = (
+            self.read(self.norm(x)).float().split(self.sizes, -1)
+        )
+        ends = query @ key.transpose(1, 2) * _POINTER_WIDTH**-0.5
+        ends = ends + self.by_length[offsets] + (offsets < _REACH) * NEVER
+        return {
+            "starts": start[..., 0] - 2,
+            "ends": ends if padding is None else ends + padding[:, None],
+            "first": first,
+            "last": last,
+            "inside": inside,
+            "outside": outside + 2,
+            "roles": roles.transpose(1, 2),
+            "absent": (1 - real[:, None]) * NEVER,
+        }
+
+    @staticmethod
+    def role_logits(read: dict[str, Tensor], ends: Tensor) -> Tensor:
+        """Score the roles of the span from each word to its entry in `ends`."""
+        places = torch.arange(ends.shape[1], device=ends.device)
+        covered = ((places >= places[:, None]) & (places <= ends[..., None])).float()
+        inside = covered / covered.sum(-1, keepdim=True) @ read["inside"]
+        last = (places == ends[..., None]).float() @ read["last"]
+        return (read["first"] + last + inside) @ read["roles"] + read["absent"]
+
+
+class OnePassModel(nn.Module):
+    def __init__(self, encoder: BertModel, lexicon: Lexicon) -> None:
+        super().__init__()
+        hidden = encoder.config.hidden_size
+        self.encoder: Any = encoder
+        self.flags_in = nn.Linear(FLAGS, hidden, bias=False)
+        nn.init.zeros_(self.flags_in.weight)
+        self.trigger_words, self.trigger_flags = nn.Linear(hidden, _WIDTH), nn.Linear(FLAGS, _WIDTH)
+        self.trigger_out = nn.Linear(_WIDTH, 1)
+        self.frame_words = nn.Linear(hidden, hidden)
+        self.frames = nn.Linear(hidden, len(lexicon.frames))
+        # Running text favours other senses than the exemplars do, which cover all alike.
+        self.exemplar_frames = nn.Parameter(torch.zeros(len(lexicon.frames)))
+        self.kinds = nn.Linear(hidden, KINDS)
+        bonus = torch.tensor([4.0, 4, 9, 9, 9, 11]).repeat(KINDS // len(Fit))
+        self.kinds.bias = nn.Parameter(bonus)
+        self.elements = ElementHead(hidden, lexicon)
+
+    def encode(self, pieces: Tensor, flags: Tensor, mask: Tensor | None = None) -> Tensor:
+        embedded = self.encoder.embeddings.word_embeddings(pieces) + self.flags_in(flags)
+        states: Tensor = self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
+        return states
+
+    def trigger_logits(self, states: Tensor, flags: Tensor) -> Tensor:
+        hidden = functional.gelu(self.trigger_words(states) + self.trigger_flags(flags))
+        logits: Tensor = self.trigger_out(hidden)[..., 0]
+        return logits
+
+    def frame_logits(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """A logit for each frame, and the bonus that a candidate of each kind adds to it."""
+        return self.frames(self.frame_words(states) + states), self.kinds(states)
+
+    def save(self, folder: Path) -> None:
+        save_model(self, str(folder / "model.safetensors"))
+        config = {"model_type": MODEL_TYPE, "encoder": self.encoder.config.to_diff_dict()}
+        (folder / "config.json").write_text(json.dumps(config, indent=1), encoding="utf-8")
+
+    @classmethod
+    def build(cls, config: dict[str, Any], lexicon: Lexicon) -> "OnePassModel":
+        encoder = BertModel(BertConfig(**config["encoder"], attn_implementation="eager"), add_pooling_layer=False)
+        return cls(encoder, lexicon).eval()
+
+    @classmethod
+    def load(cls, folder: Path, lexicon: Lexicon) -> "OnePassModel":
+        model = cls.build(json.loads((folder / "config.json").read_bytes()), lexicon)
+        load_model(model, folder / "model.safetensors")
+        return model
+
+
+def _embedding(rows: int, width: int, deviation: float) -> nn.Embedding:
+    table = nn.Embedding(rows, width)
+    nn.init.normal_(table.weight, std=deviation)
+    return table

@@ -1,0 +1,124 @@
+"""Teach a T5 model upstream's three prompts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedTokenizerBase
+
+from fst_onnx.lexicon import Lexicon
+from fst_onnx.t5 import prompts
+
+from .examples import Example, by_length, padded
+
+_TRIGGER_REPEATS = 3  # A sentence has one trigger task, but about five of each other.
+_SINGLE_HINT_SHARE = 0.3  # There is little to learn from choosing among one.
+_BATCH_TOKENS = 1280
+_LONGEST_PROMPT = 512
+_DEV_TASKS = 300
+
+
+class Task(NamedTuple):
+    stage: str
+    prompt: list[int]
+    output: list[int]
+
+
+class T5Learner:
+    round_size = 160
+
+    def __init__(self, model: nn.Module, tokenizer: PreTrainedTokenizerBase, lexicon: Lexicon):
+        self.model, self.tokenizer, self.lexicon = model, tokenizer, lexicon
+        # The vocabulary tables are a third of the weights, and learn next to nothing here.
+        for name in "shared", "lm_head":
+            model.get_submodule(name).requires_grad_(False)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        # T5's tensors differ in scale by orders of magnitude, so each gets a rate to match.
+        return [
+            {"params": [p], "lr": 2.5e-3 * max(p.detach().square().mean().sqrt().item(), 1e-3)}
+            for p in self.model.parameters()
+            if p.requires_grad
+        ]
+
+    def batches(self, examples: list[Example], rng: Random) -> list[list[Task]]:
+        tasks = self._tasks(examples, rng)
+        return [
+            batch
+            for stage in ("trigger", "frame", "elements")
+            for batch in _batched([task for task in tasks if task.stage == stage])
+        ]
+
+    def loss(self, batch: list[Task]) -> Tensor:
+        logits, labels, _ = self._logits(batch)
+        return functional.cross_entropy(logits.float(), labels)
+
+    def dev_scores(self, examples: list[Example]) -> dict[str, float]:
+        """The share of outputs that greedy decoding would get right to the last token.
+
+        For triggers, where a whole sentence is rarely right, it is the share of tokens.
+        """
+        right: Counter[str] = Counter()
+        seen: Counter[str] = Counter()
+        tasks = self._tasks(examples, None)
+        for stage in "trigger", "frame", "elements":
+            chosen = [task for task in tasks if task.stage == stage]
+            for batch in _batched(chosen[:: max(len(chosen) // _DEV_TASKS, 1)]):
+                logits, labels, lengths = self._logits(batch)
+                hits = logits.argmax(-1) == labels
+                units = hits.split(1 if stage == "trigger" else lengths)
+                right[stage] += sum(bool(unit.all()) for unit in units)
+                seen[stage] += len(units)
+        return {f"{stage}_accuracy": right[stage] / seen[stage] for stage in seen}
+
+    def save(self, folder: Path) -> None:
+        model: Any = self.model
+        model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def _tasks(self, examples: list[Example], rng: Random | None) -> list[Task]:
+        """With `rng`, tasks are balanced for training. Without, each appears once."""
+        texts = [text for example in examples for text in self._texts(example, rng)]
+        if not texts:
+            return []
+        stages, inputs, outputs = zip(*texts, strict=True)
+        tokens = (self.tokenizer(list(side), verbose=False).input_ids for side in (inputs, outputs))
+        tasks = map(Task, stages, *tokens)
+        return [task for task in tasks if len(task.prompt) <= _LONGEST_PROMPT]
+
+    def _texts(self, example: Example, rng: Random | None) -> Iterator[tuple[str, str, str]]:
+        sentence, targets, complete = example
+        if complete:
+            output = prompts.marked(sentence, [target.trigger for target in targets])
+            for _ in range(_TRIGGER_REPEATS if rng else 1):
+                yield "trigger", prompts.trigger_prompt(sentence), output
+        for trigger, frame, elements in targets:
+            hints = prompts.hints(self.lexicon, sentence, trigger)
+            if not rng or hints != [frame.name] or rng.random() < _SINGLE_HINT_SHARE:
+                yield "frame", prompts.frame_prompt(sentence, trigger, hints), frame.name
+            prompt = prompts.elements_prompt(sentence, trigger, frame)
+            yield "elements", prompt, prompts.elements_output(sentence, elements)
+
+    def _logits(self, batch: list[Task]) -> tuple[Tensor, Tensor, list[int]]:
+        """Logits and labels of the real output tokens only, since the output layer is large."""
+        model: Any = self.model
+        inputs = padded([task.prompt for task in batch]).to(model.device)
+        labels = padded([task.output for task in batch], -100).to(model.device)
+        encoded = model.encoder(inputs, attention_mask=inputs != 0).last_hidden_state
+        states = model.decoder(
+            model._shift_right(labels),
+            encoder_hidden_states=encoded,
+            encoder_attention_mask=inputs != 0,
+            use_cache=False,
+        ).last_hidden_state[labels >= 0]
+        if model.config.tie_word_embeddings:
+            states = states * model.model_dim**-0.5
+        return model.lm_head(states), labels[labels >= 0], [len(task.output) for task in batch]
+
+
+def _batched(tasks: list[Task]) -> list[list[Task]]:
+    return by_length(tasks, lambda task: len(task.prompt) + len(task.output), _BATCH_TOKENS)

@@ -1,0 +1,1 @@
+"""The engine that encodes each sentence once."""

@@ -1,0 +1,62 @@
+"""What the encode-once model is told about a sentence, in training and in use."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from ..lexicon import Lexicon
+from ..sentence import Sentence
+from ..units import Fit, Match, UnitIndex
+
+_PARTS_OF_SPEECH = {"v": 0, "n": 1, "a": 2, "adv": 3, "prep": 4}
+KINDS = len(Fit) * (len(_PARTS_OF_SPEECH) + 1)
+"""A candidate frame's kind is how its unit fits the word, and the unit's part of speech."""
+FLAGS = KINDS + 2
+"""A word's flags are the kinds of its candidates, then "Title case" and "UPPER CASE"."""
+_PIECES_PER_WORD = 4  # Bounds a sentence's pieces by its words; the first says the most.
+
+
+class Features(NamedTuple):
+    pieces: list[int]
+    firsts: list[int]
+    """Each word's first piece."""
+    candidates: list[list[tuple[int, int]]]
+    """Each word's (frame number, kind) pairs."""
+    flags: list[int]
+    """The cells to set in a flat (pieces, FLAGS) matrix."""
+
+
+class Featurizer:
+    def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon, units: UnitIndex) -> None:
+        self._tokenizer, self._lexicon, self._units = tokenizer, lexicon, units
+        self._opening, self._closing = tokenizer.encode("").ids
+        self.numbers = {name: number for number, name in enumerate(lexicon.frames)}
+        self._word = lru_cache(maxsize=30_000)(self._look_up)
+        self._candidate = lru_cache(maxsize=None)(self._number)
+
+    def __call__(self, sentence: Sentence) -> Features:
+        features = Features([self._opening], [], [], [])
+        for word, matches in zip(sentence.words, self._units.find(sentence.words), strict=True):
+            pieces, by_stem, case = self._word(word)
+            candidates = by_stem + list(map(self._candidate, matches))
+            row = len(features.pieces) * FLAGS
+            features.flags.extend([row + kind for _, kind in candidates + case])
+            features.firsts.append(len(features.pieces))
+            features.pieces.extend(pieces)
+            features.candidates.append(candidates)
+        features.pieces.append(self._closing)
+        return features
+
+    def _look_up(self, word: str) -> tuple[list[int], list[tuple[int, int]], list[tuple[int, int]]]:
+        plain = '"' if word in ("``", "''") else word
+        pieces = self._tokenizer.encode(plain, add_special_tokens=False).ids[:_PIECES_PER_WORD]
+        forms = self._lexicon.forms(word, stem_unseen=False) - {""}
+        frames = {name for form in forms for name in self._lexicon.keys.get(form, "").split()}
+        by_stem = [self._number(Match(Fit.STEM, name, "")) for name in sorted(frames)]
+        case = [(0, KINDS + word.isupper())] if word[0].isupper() else []
+        return pieces or self._tokenizer.encode("'", add_special_tokens=False).ids, by_stem, case
+
+    def _number(self, match: Match) -> tuple[int, int]:
+        part = _PARTS_OF_SPEECH.get(match.unit.rpartition(".")[2], len(_PARTS_OF_SPEECH))
+        return self.numbers[match.frame], part * len(Fit) + match.fit

@@ -1,0 +1,1 @@
+"""The engine that prompts a T5 model in three stages."""

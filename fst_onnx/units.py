@@ -1,0 +1,91 @@
+"""Find the lexical units that a sentence's words could be."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from .lexicon import Lexicon
+
+_NOTE = re.compile(r"[_ ]?[(\[].*?[)\]]|\.[a-z]+$")
+_WORD = re.compile(r"'s|[^\W_]+|[$%]")
+_REACH = 4  # How far apart the words of a unit such as "turn ... off" may stand.
+_EXPANDED = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "ca": "can"}
+
+
+class Fit(IntEnum):
+    """How a word belongs to a unit. Higher is better evidence."""
+
+    STEM = 0
+    PART = 1  # The unit's other words are missing.
+    WORD = 2
+    SPLIT = 3  # They are nearby.
+    INSIDE_PHRASE = 4
+    PHRASE = 5
+
+
+class Match(NamedTuple):
+    fit: Fit
+    frame: str
+    unit: str
+
+
+def unit_words(unit: str) -> list[str]:
+    """The words of a lexical unit: "give_(up) way.v" has "give" and "way"."""
+    return _WORD.findall(_NOTE.sub("", unit.lower()))
+
+
+class UnitIndex:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lemmas = lexicon.lemmas
+        self._single: dict[str, list[Match]] = defaultdict(list)
+        phrases = []
+        for frame in lexicon.frames.values():
+            for unit in frame.lexical_units:
+                words = unit_words(unit)
+                if len(words) == 1:
+                    self._single[words[0]].append(Match(Fit.WORD, frame.name, unit))
+                elif words:
+                    phrases.append((words, Match(Fit.PART, frame.name, unit)))
+        # A phrase is filed under its rarest word, so that "the" and "of" cost no search.
+        counts = Counter(word for words, _ in phrases for word in words)
+        self._phrases: dict[str, list[tuple[list[str], int, Match]]] = defaultdict(list)
+        for words, match in phrases:
+            anchor = min(words, key=counts.__getitem__)
+            self._phrases[anchor].append((words, words.index(anchor), match))
+
+    def find(self, words: Sequence[str]) -> list[list[Match]]:
+        """For each word, the units that hold one of its lemmas."""
+        lemmas = [self._lemmas_of(word) for word in words]
+        found = [[m for lemma in own for m in self._single.get(lemma, ())] for own in lemmas]
+        for index, own in enumerate(lemmas):
+            for lemma in own:
+                for parts, anchor, match in self._phrases.get(lemma, ()):
+                    before = _follow(lemmas, index, parts[:anchor][::-1], -1)
+                    places = [*before[::-1], index, *_follow(lemmas, index, parts[anchor + 1 :], 1)]
+                    if len(places) < len(parts):
+                        found[index].append(match)
+                        continue
+                    split = places[-1] - places[0] >= len(parts)
+                    for place in places:
+                        whole = Fit.PHRASE if place == places[0] else Fit.INSIDE_PHRASE
+                        found[place].append(Match(Fit.SPLIT if split else whole, *match[1:]))
+        return found
+
+    def _lemmas_of(self, word: str) -> list[str]:
+        word = word.lower()
+        word = _EXPANDED.get(word, word)
+        return list(dict.fromkeys([word, *self._lemmas.get(word, "").split()]))
+
+
+def _follow(lemmas: list[list[str]], index: int, parts: list[str], step: int) -> list[int]:
+    """Where each part stands, walking away from `index`, until one is not found."""
+    places = []
+    for part in parts:
+        nearby = range(index + step, min(max(index + step * (_REACH + 1), -1), len(lemmas)), step)
+        index = next((place for place in nearby if part in lemmas[place]), -1)
+        if index < 0:
+            break
+        places.append(index)
+    return places
