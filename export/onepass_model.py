@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import save_model
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import BertConfig, BertModel
@@ -15,6 +15,7 @@ from fst_onnx.onepass.features import FLAGS, KINDS
 from fst_onnx.units import Fit
 
 MODEL_TYPE = "fst-onepass"
+WEIGHTS_FILE = "model.safetensors"
 NEVER = -1e4
 _WIDTH, _ROLE_WIDTH, _POINTER_WIDTH, _HEADS = 256, 128, 64, 8
 _REACH = 24  # Distances between words are clipped to this.
@@ -140,9 +141,14 @@ class OnePassModel(nn.Module):
         bonus = torch.tensor([4.0, 4, 9, 9, 9, 11]).repeat(KINDS // len(Fit))
         self.kinds.bias = nn.Parameter(bonus)
         self.elements = ElementHead(hidden, lexicon)
+        self.calibration = {"trigger_scale": 1.0, "trigger_shift": 0.0, "frame_scale": 1.0}
+
+    def embed(self, pieces: Tensor, flags: Tensor) -> Tensor:
+        embedded: Tensor = self.encoder.embeddings.word_embeddings(pieces) + self.flags_in(flags)
+        return embedded
 
     def encode(self, pieces: Tensor, flags: Tensor, mask: Tensor | None = None) -> Tensor:
-        embedded = self.encoder.embeddings.word_embeddings(pieces) + self.flags_in(flags)
+        embedded = self.embed(pieces, flags)
         states: Tensor = self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
         return states
 
@@ -155,21 +161,21 @@ class OnePassModel(nn.Module):
         """A logit for each frame, and the bonus that a candidate of each kind adds to it."""
         return self.frames(self.frame_words(states) + states), self.kinds(states)
 
+    def describe(self) -> dict[str, Any]:
+        """The checkpoint's config, from which `build` makes a model of the same shape."""
+        encoder = self.encoder.config.to_diff_dict()
+        return {"model_type": MODEL_TYPE, "encoder": encoder, "calibration": self.calibration}
+
     def save(self, folder: Path) -> None:
-        save_model(self, str(folder / "model.safetensors"))
-        config = {"model_type": MODEL_TYPE, "encoder": self.encoder.config.to_diff_dict()}
-        (folder / "config.json").write_text(json.dumps(config, indent=1), encoding="utf-8")
+        save_model(self, str(folder / WEIGHTS_FILE))
+        (folder / "config.json").write_text(json.dumps(self.describe(), indent=1), encoding="utf-8")
 
     @classmethod
     def build(cls, config: dict[str, Any], lexicon: Lexicon) -> "OnePassModel":
-        encoder = BertModel(BertConfig(**config["encoder"], attn_implementation="eager"), add_pooling_layer=False)
-        return cls(encoder, lexicon).eval()
-
-    @classmethod
-    def load(cls, folder: Path, lexicon: Lexicon) -> "OnePassModel":
-        model = cls.build(json.loads((folder / "config.json").read_bytes()), lexicon)
-        load_model(model, folder / "model.safetensors")
-        return model
+        shape = BertConfig(**config["encoder"], attn_implementation="eager")
+        model = cls(BertModel(shape, add_pooling_layer=False), lexicon)
+        model.calibration |= config.get("calibration", {})
+        return model.eval()
 
 
 def _embedding(rows: int, width: int, deviation: float) -> nn.Embedding:

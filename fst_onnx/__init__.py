@@ -1,1 +1,26 @@
+"""FrameNet parsing on a CPU. Start with `Parser().parse(text)`."""
+
+from .compat import DetectFramesResult, FrameElementResult, FrameResult, FrameSemanticTransformer
+from .errors import FstError, InputError, ModelError, SetupError
+from .items import Item, Trigger
+from .parser import Parser
+from .results import Element, Frame, Result, Span
+
 __version__ = "0.1.0"
+__all__ = [
+    "DetectFramesResult",
+    "Element",
+    "Frame",
+    "FrameElementResult",
+    "FrameResult",
+    "FrameSemanticTransformer",
+    "FstError",
+    "InputError",
+    "Item",
+    "ModelError",
+    "Parser",
+    "Result",
+    "SetupError",
+    "Span",
+    "Trigger",
+]

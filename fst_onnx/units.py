@@ -12,6 +12,10 @@ _NOTE = re.compile(r"[_ ]?[(\[].*?[)\]]|\.[a-z]+$")
 _WORD = re.compile(r"'s|[^\W_]+|[$%]")
 _REACH = 4  # How far apart the words of a unit such as "turn ... off" may stand.
 _EXPANDED = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "ca": "can"}
+_OBJECT_START = {"a", "an", "the", "his", "her", "its", "my", "our", "their", "your", "it", "me"}
+_BEFORE_NOUN = _OBJECT_START - {"it", "me"} | {"this", "of", "'s"}
+_BEFORE_VERB = {"i", "you", "he", "she", "it", "we", "they", "who", "that", "to", "not", "n't"}
+_BEFORE_VERB |= {"will", "would", "can", "could", "may", "might", "must", "should", "'ll"}
 
 
 class Fit(IntEnum):
@@ -77,6 +81,20 @@ class UnitIndex:
         word = word.lower()
         word = _EXPANDED.get(word, word)
         return list(dict.fromkeys([word, *self._lemmas.get(word, "").split()]))
+
+
+def choose_unit(matches: list[Match], frame: str, words: Sequence[str], index: int) -> str | None:
+    """The unit of `frame` that a word is. Its neighbour decides between "work.n" and "work.v"."""
+    word, before = words[index].lower(), words[index - 1].lower() if index else "to"
+    verb = before in _BEFORE_VERB or (word.endswith(("ed", "ing")) and before not in _BEFORE_NOUN)
+    after = words[index + 1].lower() if index + 1 < len(words) else ""
+    verb = verb or (after in _OBJECT_START and before not in _BEFORE_NOUN)
+
+    def rank(match: Match) -> tuple[int, bool, bool]:
+        return match.fit, match.unit.endswith(".v") == verb, match.unit.startswith(f"{word}.")
+
+    best = max((match for match in matches if match.frame == frame), key=rank, default=None)
+    return best.unit if best else None
 
 
 def _follow(lemmas: list[list[str]], index: int, parts: list[str], step: int) -> list[int]:

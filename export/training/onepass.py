@@ -14,6 +14,7 @@ from fst_onnx.lexicon import Lexicon
 from fst_onnx.onepass.features import FLAGS, Features, Featurizer
 from fst_onnx.units import UnitIndex
 
+from ..checkpoints import plain_tokenizer
 from ..onepass_model import NEVER, ElementHead, OnePassModel
 from .examples import Example, by_length, padded
 
@@ -46,7 +47,8 @@ class OnePassLearner:
     def __init__(self, model: OnePassModel, tokenizer: PreTrainedTokenizerFast, lexicon: Lexicon):
         self.model: Any = model
         self.tokenizer, self.lexicon = tokenizer, lexicon
-        self.featurize = Featurizer(tokenizer.backend_tokenizer, lexicon, UnitIndex(lexicon))
+        self.featurize = Featurizer(plain_tokenizer(tokenizer), lexicon)
+        self.units = UnitIndex(lexicon)
         model.encoder.embeddings.word_embeddings.requires_grad_(False)
 
     @classmethod
@@ -86,7 +88,11 @@ class OnePassLearner:
         return [{"lr": lr, "params": [p for own, p in named if own == lr]} for lr in rates]
 
     def batches(self, examples: list[Example], rng: Random) -> list[list[Item]]:
-        items = [(e, self.featurize(e.sentence)) for e in examples if e.targets]
+        items = [
+            (e, self.featurize(e.sentence, self.units.find(e.sentence.words)))
+            for e in examples
+            if e.targets
+        ]
         fitting = [item for item in items if len(item[1].pieces) <= _LONGEST]
         return by_length(fitting, lambda item: len(item[1].pieces), _BATCH_PIECES)
 

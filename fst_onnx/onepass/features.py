@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from ..lexicon import Lexicon
 from ..sentence import Sentence
-from ..units import Fit, Match, UnitIndex
+from ..units import Fit, Match
 
 _PARTS_OF_SPEECH = {"v": 0, "n": 1, "a": 2, "adv": 3, "prep": 4}
 KINDS = len(Fit) * (len(_PARTS_OF_SPEECH) + 1)
@@ -28,16 +28,16 @@ class Features(NamedTuple):
 
 
 class Featurizer:
-    def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon, units: UnitIndex) -> None:
-        self._tokenizer, self._lexicon, self._units = tokenizer, lexicon, units
+    def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon) -> None:
+        self._tokenizer, self._lexicon = tokenizer, lexicon
         self._opening, self._closing = tokenizer.encode("").ids
         self.numbers = {name: number for number, name in enumerate(lexicon.frames)}
         self._word = lru_cache(maxsize=30_000)(self._look_up)
         self._candidate = lru_cache(maxsize=None)(self._number)
 
-    def __call__(self, sentence: Sentence) -> Features:
+    def __call__(self, sentence: Sentence, units: list[list[Match]]) -> Features:
         features = Features([self._opening], [], [], [])
-        for word, matches in zip(sentence.words, self._units.find(sentence.words), strict=True):
+        for word, matches in zip(sentence.words, units, strict=True):
             pieces, by_stem, case = self._word(word)
             candidates = by_stem + list(map(self._candidate, matches))
             row = len(features.pieces) * FLAGS

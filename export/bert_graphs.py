@@ -1,0 +1,149 @@
+"""The graphs built on a BERT encoder: the encode-once model's, and the linker's embedder."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding
+
+from fst_onnx.lexicon import Lexicon
+from fst_onnx.linking.embeddings import EMBEDDER_FILE, Encoder
+from fst_onnx.onepass import engine
+from fst_onnx.onepass.features import FLAGS
+from fst_onnx.sentence import Sentence
+from fst_onnx.units import UnitIndex
+
+from .graph import GraphModule, write_graph
+from .onepass_model import OnePassModel
+
+_SAMPLES = ["Ana sold her old bicycle to a neighbour.", "We didn't give them any tea."]
+
+
+def export_onepass(model: OnePassModel, folder: Path, *, quantize: bool) -> dict[str, Any]:
+    """Write the graphs, and return the engine's settings."""
+    write_graph(_Encoder(model), folder / engine.ENCODER_FILE, quantize=quantize)
+    write_graph(_Frames(model), folder / engine.FRAMES_FILE, quantize=quantize)
+    write_graph(_Elements(model), folder / engine.ELEMENTS_FILE, quantize=quantize)
+    return dict(model.calibration)
+
+
+def compare_onepass(
+    model: OnePassModel, folder: Path, settings: dict[str, Any]
+) -> list[tuple[Any, Any]]:
+    """What torch and the folder make of some sentences, at each of the three graphs."""
+    lexicon = Lexicon.load(folder)
+    ours, units = engine.OnePassEngine(folder, settings, lexicon, 1), UnitIndex(lexicon)
+    pairs = []
+    for sentence in map(Sentence.read, _SAMPLES):
+        inputs = engine.encoder_inputs([ours.featurize(sentence, units.find(sentence.words))])
+        pieces, flags, firsts = map(torch.from_numpy, inputs.values())
+        states, words, _ = ours.encoder(**inputs)
+        theirs = model.encode(pieces, flags)[0, firsts]
+        pairs.append((theirs.numpy(), states))
+        pairs.append((model.frame_logits(theirs)[0].numpy(), ours.frame_head(states=states)[0]))
+        trigger, frame = torch.tensor([1]), torch.tensor([0])
+        _, chances = _Elements(model)(model.elements.word(theirs)[None], theirs[1:2], trigger, frame)
+        _, our_chances = ours.element_head(
+            words=words[None], states=states[1:2], triggers=trigger.numpy(), frames=frame.numpy()
+        )
+        # Taken together with the states, since every chance may be near zero.
+        pairs.append((1 + chances[0].numpy(), 1 + our_chances[0]))
+    return pairs
+
+
+def export_embedder(model: Any, folder: Path, *, quantize: bool) -> dict[str, Any]:
+    write_graph(_Embedder(model), folder / EMBEDDER_FILE, quantize=quantize)
+    return {}
+
+
+def compare_embedder(model: Any, folder: Path, settings: dict[str, Any]) -> list[tuple[Any, Any]]:
+    ours = Encoder(folder, threads=1)
+    pieces = [torch.tensor([ours.tokenizer.encode(text).ids]) for text in _SAMPLES]
+    theirs = torch.cat([model(row).last_hidden_state.mean(1) for row in pieces])
+    return [(theirs.numpy(), ours.embed(_SAMPLES))]
+
+
+class _Attention(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, q: Tensor, k: Tensor, v: Tensor, heads: int) -> Tensor:
+        split = (x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (q, k, v))
+        return torch.nn.functional.scaled_dot_product_attention(*split).transpose(1, 2).flatten(2)
+
+    @staticmethod
+    def symbolic(graph: Any, q: Any, k: Any, v: Any, heads: int) -> Any:
+        node = graph.op("com.microsoft::MultiHeadAttention", q, k, v, num_heads_i=heads)
+        return node.setType(q.type())
+
+
+def _encode(bert: Any, embedded: Tensor) -> Tensor:
+    """Run BERT on rows with no padding: (rows, pieces, hidden)."""
+    tables = bert.embeddings
+    places = tables.position_embeddings(torch.arange(embedded.shape[1]))
+    first_type = tables.token_type_embeddings((places[:1, 0] * 0).long())
+    x: Tensor = tables.LayerNorm(embedded + (places + first_type))
+    for layer in bert.encoder.layer:
+        own = layer.attention.self
+        mixed = _Attention.apply(own.query(x), own.key(x), own.value(x), own.num_attention_heads)
+        x = layer.attention.output(mixed, x)
+        x = layer.output(layer.intermediate(x), x)
+    return x
+
+
+class _Embedder(GraphModule):
+    def example(self) -> dict[str, Any]:
+        return {"pieces": torch.zeros(2, 3, dtype=torch.long)}
+
+    def output_names(self) -> list[str]:
+        return ["vectors"]
+
+    def forward(self, pieces: Tensor) -> Tensor:
+        return _encode(self.model, self.model.embeddings.word_embeddings(pieces)).mean(1)
+
+
+class _Encoder(GraphModule):
+    def example(self) -> dict[str, Any]:
+        pieces = torch.zeros(2, 5, dtype=torch.long)
+        return {"pieces": pieces, "flags": torch.zeros(2, 5, FLAGS), "firsts": torch.arange(3)}
+
+    def output_names(self) -> list[str]:
+        return ["word_states", "head_words", "trigger_logits"]
+
+    def forward(self, pieces: Tensor, flags: Tensor, firsts: Tensor) -> list[Tensor]:
+        model = self.model
+        every = _encode(model.encoder, model.embed(pieces, flags))
+        states = embedding(firsts, every.reshape(-1, model.encoder.config.hidden_size))
+        logits = model.trigger_logits(states, embedding(firsts, flags.reshape(-1, FLAGS)))
+        return [states, model.elements.word(states), logits]
+
+
+class _Frames(GraphModule):
+    def example(self) -> dict[str, Any]:
+        return {"states": torch.randn(2, self.model.encoder.config.hidden_size)}
+
+    def output_names(self) -> list[str]:
+        return ["logits", "bonuses"]
+
+    def forward(self, states: Tensor) -> list[Tensor]:
+        return list(self.model.frame_logits(states))
+
+
+class _Elements(GraphModule):
+    def example(self) -> dict[str, Any]:
+        states = torch.randn(2, 5, self.model.encoder.config.hidden_size)
+        return {
+            "words": self.model.elements.word(states).detach(),
+            "states": states[:, 0],
+            "triggers": torch.tensor([1, 2]),
+            "frames": torch.tensor([0, 0]),
+        }
+
+    def output_names(self) -> list[str]:
+        return ["lasts", "chances"]
+
+    def forward(self, words: Tensor, states: Tensor, triggers: Tensor, frames: Tensor) -> list[Tensor]:
+        head = self.model.elements
+        read = head(words, states, triggers, frames)
+        end_chances, lasts = read["ends"].softmax(-1).max(-1)
+        span_chances = read["starts"].sigmoid() * end_chances
+        return [lasts, span_chances[..., None] * head.role_logits(read, lasts).softmax(-1)]

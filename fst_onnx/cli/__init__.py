@@ -1,0 +1,39 @@
+"""The `fst-onnx` command. Each subcommand reads its options, calls the library and prints."""
+
+import errno
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..errors import FstError
+from .benchmark import benchmark
+from .evaluate import evaluate
+from .export import export
+from .finetune import finetune
+from .frames import frames
+from .link import link
+from .parse import parse
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except FstError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly.
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(where + (error.strerror or str(error))) from error
+
+
+@click.group(
+    cls=_Group,
+    commands=[parse, frames, link, evaluate, benchmark, export, finetune],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(__version__, prog_name="fst-onnx")
+def main() -> None:
+    """FrameNet parsing on a CPU: who did what to whom."""

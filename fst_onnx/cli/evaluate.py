@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import click
+
+from ..parser import Parser
+from . import common
+
+
+@click.command()
+@click.option("--split", type=click.Choice(["dev", "test", "train"]), default="test")
+@click.option("--data", type=common.FILE, help="Score on this JSONL file instead of FrameNet.")
+@click.option(
+    "--spelling",
+    type=click.Choice(["original", "natural", "lower"]),
+    default="original",
+    help="Rewrite the sentences as people write, or in lower case.",
+)
+@click.option("--limit", type=click.IntRange(1), help="Use only this many sentences, spread evenly.")
+@common.json_option
+@common.model_option
+@common.threads_option
+def evaluate(
+    split: str,
+    data: Path | None,
+    spelling: str,
+    limit: int | None,
+    as_json: bool,
+    model: str,
+    threads: int | None,
+) -> None:
+    """Score a model on FrameNet 1.7: each stage given gold inputs, and end to end.
+
+    \b
+    python -m nltk.downloader framenet_v17
+    fst-onnx evaluate --split dev -m fast
+    """
+    from ..corpus.gold import read_annotations
+    from ..evaluation import score_end_to_end, score_stages
+    from ..framenet import read_split
+    from ..spelling import SPELLINGS
+
+    parser = Parser(model, threads=threads)
+    gold = read_annotations(data, parser.lexicon) if data else read_split(split)
+    gold = list(map(SPELLINGS[spelling], gold[:: max(len(gold) // (limit or len(gold)), 1)][:limit]))
+    scores = {
+        kind: {stage: score.to_dict() for stage, score in scorer(parser, gold).items()}
+        for kind, scorer in (("per_stage", score_stages), ("end_to_end", score_end_to_end))
+    }
+    source = str(data or split)
+    if as_json:
+        click.echo(json.dumps({"model": model, "data": source, "sentences": len(gold), **scores}))
+        return
+    rows: list[list[object]] = [[f"{model}, {source}, {len(gold)} sentences", "Precision", "Recall", "F1"]]
+    for kind, stages in scores.items():
+        title = kind.replace("_", " ").capitalize()
+        rows += [[f"{title}: {stage}", *map(float, s.values())] for stage, s in stages.items()]
+    click.echo(common.table(rows))

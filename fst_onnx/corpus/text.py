@@ -1,0 +1,84 @@
+"""Lines of a file, a gzipped file or standard input."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+from ..errors import InputError
+from ..items import MAX_CHARACTERS, too_long
+
+STDIN = Path("-")
+_UNDECODED = re.compile("[\udc80-\udcff\0]")
+_LONGEST_LINE = 4 * MAX_CHARACTERS  # Room for a full item's escapes and other fields.
+
+
+def describe(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+def extension(path: Path) -> str:
+    """The lower-case extension that tells the format: "csv" for "News.CSV.gz"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        if path == STDIN:
+            yield sys.stdin.buffer
+        else:
+            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+                yield cast(IO[bytes], file)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Line ends are kept as they are, and a BOM is dropped."""
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        "".encode(codec)
+    except LookupError:
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    advice = f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding"
+    with open_bytes(path) as stream:
+        # Bad bytes are let through at first, so that the error can name their line.
+        text = io.TextIOWrapper(stream, codec, errors="surrogateescape", newline="")
+        number = 1
+        try:
+            while line := text.readline(_LONGEST_LINE):
+                if len(line) == _LONGEST_LINE:
+                    raise InputError(f"{describe(path)}, line {number}: {too_long()}")
+                if _UNDECODED.search(line):
+                    raise UnicodeError
+                yield number, line
+                number += 1
+        except UnicodeError:
+            raise InputError(f"{describe(path)}, line {number}: {advice}") from None
+        finally:
+            if not text.closed:
+                text.detach()
+
+
+def read_jsonl(lines: Iterable[tuple[int, str]], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's object, with its line number. Blank lines are skipped."""
+    for number, line in lines:
+        if line.strip():
+            try:
+                # Files joined with `cat` can have a BOM at the start of any line.
+                record = json.loads(line.lstrip("\ufeff"), parse_constant=lambda _: None)
+            except (ValueError, RecursionError) as error:
+                reason = getattr(error, "msg", "too deep or too long")
+                fault = f"not valid JSON ({reason}); JSONL has one whole object on each line"
+                raise InputError(f"{source}, line {number}: {fault}") from None
+            if not isinstance(record, dict):
+                raise InputError(f"{source}, line {number}: expected a JSON object, as {{...}}")
+            yield number, record

@@ -1,0 +1,1 @@
+"""Link the case frames of another language to FrameNet."""

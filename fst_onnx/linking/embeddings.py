@@ -1,0 +1,114 @@
+"""Vectors for words: from a multilingual encoder, or from a user's .vec file."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ..corpus.text import numbered_lines
+from ..errors import InputError, ModelError
+from ..manifest import TOKENIZER_FILE, Manifest
+from ..models import Checkpoint, exported
+from ..runtime import Floats, Graph, run_batches
+
+EMBEDDER_FILE = "embedder.onnx"
+DEFAULT_ENCODER = Checkpoint(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", None, "Apache-2.0"
+)
+_BATCH_PIECES = 256
+_LONGEST = 64
+
+
+class Embeddings(Protocol):
+    identity: str
+    """Changes whenever the vectors do."""
+    reads_phrases: bool
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One row for each text. A text with no vector gets zeros."""
+
+
+class Encoder:
+    """A BERT sentence encoder, exported by `exported`. A text is the mean of its pieces."""
+
+    reads_phrases = True
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._graph, self._threads = Graph(folder / EMBEDDER_FILE), threads
+        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self.tokenizer.enable_truncation(_LONGEST)
+        self._special = set(self.tokenizer.get_added_tokens_decoder())
+        self._blank = self.tokenizer.token_to_id("▁")
+        self.identity = folder.name
+
+    @classmethod
+    def open(cls, name: str | None, threads: int) -> "Encoder":
+        """Open a hub name or checkpoint folder, exporting it on first use."""
+        folder = exported(Checkpoint(name) if name else DEFAULT_ENCODER, embedder=True)
+        manifest = Manifest.read(folder)
+        if manifest.engine != "embedder":
+            raise ModelError(f"{name} is a parser, not a sentence encoder")
+        encoder = cls(folder, threads)
+        encoder.identity = manifest.identity
+        return encoder
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        rows = [self.tokenizer.encode(text).ids for text in texts]
+        vectors = np.array(
+            run_batches(
+                lambda batch: self._graph(pieces=np.array(batch, np.int64))[0],
+                rows,
+                [len(row) for row in rows],
+                budget=_BATCH_PIECES,
+                threads=self._threads,
+                same_length=True,
+            )
+        )
+        # A text of unknown pieces only would get the same arbitrary vector as any other.
+        vectors[[all(p in self._special or p == self._blank for p in row) for row in rows]] = 0
+        return vectors
+
+
+class VecFile:
+    """Vectors in the text format of fastText and MUSE: "count dim", then "word v1 ... vdim"."""
+
+    reads_phrases = False
+
+    def __init__(self, path: Path) -> None:
+        lines = ((number, line) for number, line in numbered_lines(path, "utf-8") if line.strip())
+        number, header = next(lines, (1, ""))
+        sizes = header.split()
+        if len(sizes) != 2 or not all(size.isdecimal() and int(size) for size in sizes):
+            raise InputError(f"{path}, line {number}: expected the header 'count dimensions'")
+        count, self.width = map(int, sizes)
+        self._rows: dict[str, int] = {}
+        values = bytearray()
+        for number, line in lines:
+            word, _, rest = line.replace("\t", " ").lstrip(" ").partition(" ")
+            try:
+                vector = np.array(rest.split(), np.float32)
+                if len(vector) != self.width or not np.isfinite(vector).all():
+                    raise ValueError
+            except ValueError:
+                fault = f"expected a word and {self.width} numbers"
+                raise InputError(f"{path}, line {number}: {fault}") from None
+            self._rows.setdefault(word, len(values) // (4 * self.width))
+            values += vector.tobytes()
+        if (found := len(values) // (4 * self.width)) != count:
+            raise InputError(f"{path}, line 1: the header says {count} words, but there are {found}")
+        values += bytes(4 * self.width)  # The last row stands for every missing word.
+        self._vectors = np.frombuffer(values, np.float32).reshape(-1, self.width)
+        checksum = hashlib.sha256(values)
+        checksum.update("\n".join(self._rows).encode())
+        self.identity = checksum.hexdigest()
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self._vectors[[self._row(text) for text in texts]]
+
+    def _row(self, text: str) -> int:
+        # Kyoto's verbal nouns have no する, other sources add it, and vectors may have either.
+        spellings = text, text.lower(), text.replace(" ", "_"), text.removesuffix("する")
+        return next((self._rows[word] for word in spellings if word in self._rows), -1)

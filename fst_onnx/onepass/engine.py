@@ -1,0 +1,123 @@
+"""The three stages as small heads on one encoding of the sentence.
+
+Only sentences of the same length share a batch. Nothing is padded, so a sentence's result is the
+same to the last bit in any batch.
+"""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ..engine import Role
+from ..lexicon import FrameType, Lexicon
+from ..manifest import TOKENIZER_FILE
+from ..runtime import Floats, Graph, run_batches
+from ..sentence import Sentence
+from ..units import Match
+from .features import FLAGS, Features, Featurizer
+
+ENCODER_FILE, FRAMES_FILE, ELEMENTS_FILE = "encoder.onnx", "frames.onnx", "elements.onnx"
+_BATCH_PIECES, _BATCH_WORDS = 256, 512
+# Taking whatever is likelier than half the best F1 gives the best F1.
+_TRIGGER_THRESHOLD = 0.39
+_ELEMENT_THRESHOLD = 0.38
+_REPEATED_ROLE = 0.5  # The heads score each span alone, and do not know that a role is filled.
+
+
+class _Reading(NamedTuple):
+    candidates: list[list[tuple[int, int]]]
+    states: Floats  # (words, hidden)
+    words: Floats  # (words, width): the states as the element head reads them
+    triggers: dict[int, float]
+
+
+class OnePassEngine:
+    def __init__(self, folder: Path, settings: dict[str, Any], lexicon: Lexicon, threads: int):
+        self.encoder, self.frame_head, self.element_head = (
+            Graph(folder / name) for name in (ENCODER_FILE, FRAMES_FILE, ELEMENTS_FILE)
+        )
+        self.featurize = Featurizer(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), lexicon)
+        self._names = list(lexicon.frames)
+        self._settings, self._threads = settings, threads
+
+    def read(self, sentences: Sequence[tuple[Sentence, list[list[Match]]]]) -> list[_Reading]:
+        rows = [(sentence, self.featurize(sentence, units)) for sentence, units in sentences]
+        lengths = [len(features.pieces) for _, features in rows]
+        return run_batches(
+            self._read, rows, lengths, budget=_BATCH_PIECES, threads=self._threads, same_length=True
+        )
+
+    def triggers(self, readings: Sequence[_Reading]) -> list[dict[int, float]]:
+        return [reading.triggers for reading in readings]
+
+    def frames(
+        self, asked: Sequence[tuple[_Reading, int]], wanted: Collection[str] | None
+    ) -> list[tuple[str, float] | None]:
+        return run_batches(self._frames, asked, [1] * len(asked), budget=_BATCH_WORDS, threads=1)
+
+    def elements(self, asked: Sequence[tuple[_Reading, int, FrameType]]) -> list[list[Role]]:
+        lengths = [len(reading.words) for reading, _, _ in asked]
+        # Starting threads would cost a lone sentence more than they save.
+        threads = self._threads if sum(lengths) > _BATCH_WORDS else 1
+        return run_batches(
+            self._elements, asked, lengths, budget=_BATCH_WORDS, threads=threads, same_length=True
+        )
+
+    def _read(self, rows: list[tuple[Sentence, Features]]) -> list[_Reading]:
+        states, words, logits = self.encoder(**encoder_inputs([features for _, features in rows]))
+        logits = logits * self._settings["trigger_scale"] + self._settings["trigger_shift"]
+        chances = (0.5 + 0.5 * np.tanh(logits / 2)).tolist()
+        readings, start = [], 0
+        for sentence, features in rows:
+            own = slice(start, start := start + len(sentence))
+            triggers = {
+                word: chance
+                for word, chance in enumerate(chances[own])
+                if chance > _TRIGGER_THRESHOLD and sentence.can_trigger(word)
+            }
+            readings.append(_Reading(features.candidates, states[own], words[own], triggers))
+        return readings
+
+    def _frames(self, asked: list[tuple[_Reading, int]]) -> list[tuple[str, float] | None]:
+        logits, by_kind = self.frame_head(states=np.array([r.states[word] for r, word in asked]))
+        found = [(i, *pair) for i, (r, word) in enumerate(asked) for pair in r.candidates[word]]
+        rows, frames, kinds = np.array(found, np.int64).reshape(-1, 3).T
+        bonus = np.zeros_like(logits)
+        np.maximum.at(bonus, (rows, frames), by_kind[rows, kinds])
+        logits = (logits + bonus) * self._settings["frame_scale"]
+        chances = 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
+        best = (self._names[frame] for frame in logits.argmax(1).tolist())
+        return list(zip(best, chances.tolist(), strict=True))
+
+    def _elements(self, asked: list[tuple[_Reading, int, FrameType]]) -> list[list[Role]]:
+        # For the likeliest span from each word: its last word, and its chance in each role.
+        lasts, chances = self.element_head(
+            words=np.array([reading.words for reading, _, _ in asked]),
+            states=np.array([reading.states[word] for reading, word, _ in asked]),
+            triggers=np.array([word for _, word, _ in asked], np.int64),
+            frames=np.array([self.featurize.numbers[frame.name] for *_, frame in asked], np.int64),
+        )
+        rows, firsts, roles = likely = (chances > _ELEMENT_THRESHOLD / 2).nonzero()
+        columns = chances[likely], rows, firsts, lasts[rows, firsts], roles
+        spans = zip(*(column.tolist() for column in columns), strict=True)
+        chosen: list[list[Role]] = [[] for _ in asked]
+        for chance, row, first, last, role in sorted(spans, reverse=True):
+            name, taken = asked[row][2].elements[role], chosen[row]
+            if any(name == other for other, _, _ in taken):
+                chance *= _REPEATED_ROLE
+            if chance > _ELEMENT_THRESHOLD and all(last < a or b < first for _, a, b in taken):
+                taken.append((name, first, last))
+        return chosen
+
+
+def encoder_inputs(batch: Sequence[Features]) -> dict[str, Any]:
+    pieces = np.array([features.pieces for features in batch], np.int64)
+    flags = np.zeros((len(batch), pieces.shape[1] * FLAGS), np.float32)
+    for row, features in zip(flags, batch, strict=True):
+        row[features.flags] = 1
+    firsts = [i * pieces.shape[1] + first for i, f in enumerate(batch) for first in f.firsts]
+    flags = flags.reshape(*pieces.shape, FLAGS)
+    return {"pieces": pieces, "flags": flags, "firsts": np.array(firsts, np.int64)}
