@@ -3,11 +3,13 @@
 from .compat import DetectFramesResult, FrameElementResult, FrameResult, FrameSemanticTransformer
 from .errors import FstError, InputError, ModelError, SetupError
 from .items import Item, Trigger
+from .linking import CaseFrame, Linker
 from .parser import Parser
 from .results import Element, Frame, Result, Span
 
 __version__ = "0.1.0"
 __all__ = [
+    "CaseFrame",
     "DetectFramesResult",
     "Element",
     "Frame",
@@ -17,6 +19,7 @@ __all__ = [
     "FstError",
     "InputError",
     "Item",
+    "Linker",
     "ModelError",
     "Parser",
     "Result",

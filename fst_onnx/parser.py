@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from .batching import batches
 from .errors import InputError
 from .items import Item, TriggerLike, checked_text, locate
 from .lexicon import Lexicon
@@ -116,9 +117,13 @@ class Parser:
         self, steps: Iterator[_Step], wanted: set[str] | None, min_score: float
     ) -> Iterator[Result]:
         pipeline = self.pipeline
-        size, more = 1, True
-        while more:
-            batch, more, failure = _take(steps, size)
+        size = 1
+
+        def cost(step: _Step) -> float:
+            # Just under a whole share, so that a batch takes in the end of its last item too.
+            return 0.9999 / size if step.job else (len(step.result.text) + 500) / _MOST_HELD
+
+        for batch in batches(steps, cost):
             started = perf_counter()
             jobs = [step.job for step in batch if step.job]
             findings = iter(pipeline.run(jobs, wanted, min_score))
@@ -130,8 +135,6 @@ class Parser:
                 else:
                     sentence = job[0].sentence
                     result.frames.extend(self._frame(result.text, sentence, f) for f in next(findings))
-            if failure:
-                raise failure
 
     def _steps(
         self, items: Iterable[str | Item | None], triggers: Sequence[TriggerLike] | None
@@ -191,20 +194,3 @@ def _claim(window: Window, waiting: deque[tuple[int, str | None]], lexicon: Lexi
         waiting.popleft()
         claimed.append(Finding(words[0], lexicon.frame(frame).name if frame else None))
     return claimed
-
-
-def _take(steps: Iterator[_Step], size: int) -> tuple[list[_Step], bool, Exception | None]:
-    """The steps up to `size` windows; whether more may follow; and what went wrong, if anything."""
-    batch: list[_Step] = []
-    jobs = held = 0
-    try:
-        for step in steps:
-            batch.append(step)
-            jobs += step.job is not None
-            held += 0 if step.job else len(step.result.text) + 1000
-            # One window past `size` is allowed, to find out if the last one ended its item.
-            if jobs >= size + (step.job is not None) or held > _MOST_HELD:
-                return batch, True, None
-    except Exception as error:
-        return batch, False, error
-    return batch, False, None

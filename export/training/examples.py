@@ -25,6 +25,7 @@ class Example(NamedTuple):
     sentence: Sentence
     targets: list[Target]
     complete: bool
+    lexicon: Lexicon
 
 
 def to_example(gold: Annotated, lexicon: Lexicon) -> Example:
@@ -40,7 +41,7 @@ def to_example(gold: Annotated, lexicon: Lexicon) -> Example:
             ]
             covers = (sentence.cover(start, end) for start, end in triggers)
             targets += [Target(words[0], frame, elements) for words in covers if words]
-    return Example(sentence, targets, gold.complete)
+    return Example(sentence, targets, gold.complete, lexicon)
 
 
 def by_length(items: Iterable[T], length: Callable[[T], int], budget: int) -> list[list[T]]:

@@ -10,10 +10,11 @@ from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 from tqdm import tqdm
 
 from fst_onnx.annotations import Annotated
+from fst_onnx.errors import InputError
 from fst_onnx.lexicon import Lexicon
 
 from .augment import augment
@@ -23,6 +24,7 @@ STATE_FILE = "training-state.pt"
 CURVE_FILE = "curve.jsonl"
 _WARM_UP = 0.03
 _AVERAGE_EVERY = 8
+_MOST_REPEATS = 8  # In one round. More would fill a batch with copies of one sentence.
 _SAVE_SECONDS = 120
 
 
@@ -53,6 +55,8 @@ class Source:
     name: str
     sentences: Sequence[Annotated]
     weights: Sequence[float]
+    lexicon: Lexicon | None = None
+    """Their inventory, if it is not the model's."""
 
     def weight(self, progress: float) -> float:
         return self.weights[min(int(progress * len(self.weights)), len(self.weights) - 1)]
@@ -86,7 +90,7 @@ class Trainer:
         self.model = learner.model.to(device)
         self.optimizer = torch.optim.AdamW(learner.parameter_groups(), betas=(0.9, 0.98), fused=True)
         self.rates = [group["lr"] for group in self.optimizer.param_groups]
-        self.average = AveragedModel(self.model, multi_avg_fn=get_ema_multi_avg_fn(0.95))
+        self.average = AveragedModel(self.model, multi_avg_fn=_blend)
         self.progress = Progress()
         if (folder / STATE_FILE).exists():
             state = torch.load(folder / STATE_FILE, map_location=device, weights_only=True)
@@ -102,6 +106,7 @@ class Trainer:
         dev_examples = [to_example(gold, self.learner.lexicon) for gold in dev]
         # A budget changed on resuming spreads the rest of the schedule over the time left.
         pace = (1 - progress.done) / max(minutes * 60 - progress.seconds, 1e-3)
+        self._save_state()
         saved = time.monotonic()
         with tqdm(total=100, initial=int(progress.done * 100), unit="%", disable=None) as bar:
             while progress.done < 1:
@@ -124,15 +129,19 @@ class Trainer:
         total = sum(source.weight(progress.done) for source in sources)
         examples = []
         for source in sources:
-            count = round(learner.round_size * source.weight(progress.done) / total)
+            share = round(learner.round_size * source.weight(progress.done) / total)
+            count = min(share, len(source.sentences) * _MOST_REPEATS)
             drawn = progress.drawn.get(source.name, 0)
             progress.drawn[source.name] = drawn + count
             golds = source.take(drawn, count)
-            examples += [to_example(augment(gold, rng), learner.lexicon) for gold in golds]
+            lexicon = source.lexicon or learner.lexicon
+            examples += [to_example(augment(gold, rng), lexicon) for gold in golds]
         batches = learner.batches(examples, rng)
         rng.shuffle(batches)
         torch.manual_seed(progress.rounds)
         self.model.train()
+        if not batches and not progress.steps:
+            raise InputError("the training sentences hold none of the inventory's frames")
         losses = []
         for batch in batches:
             losses.append(self._step(batch))
@@ -168,7 +177,13 @@ class Trainer:
             scores = self.learner.dev_scores(dev)
         if sum(scores.values()) > progress.best:
             progress.best = sum(scores.values())
-            self.learner.save(self.folder)
+            # Each file arrives whole, so that a kill cannot cost the best checkpoint.
+            staged = self.folder / "partial"
+            staged.mkdir(exist_ok=True)
+            self.learner.save(staged)
+            for path in staged.iterdir():
+                path.replace(self.folder / path.name)
+            staged.rmdir()
         self.learner.model = self.model
         epochs = {s.name: round(progress.drawn[s.name] / len(s.sentences), 2) for s in sources}
         figures = {name: round(value, 4) for name, value in {"loss": loss, **scores}.items()}
@@ -191,3 +206,8 @@ class Trainer:
         partial = self.folder / f"{STATE_FILE}.partial"
         torch.save({**state, "progress": asdict(self.progress)}, partial)
         partial.replace(self.folder / STATE_FILE)
+
+
+def _blend(averages: list[Tensor], current: list[Tensor], count: Tensor | int) -> None:
+    """A moving average whose memory grows with the run, so that a short run is not held back."""
+    torch._foreach_lerp_(averages, current, max(0.05, 10 / (10 + int(count))))

@@ -53,16 +53,9 @@ class OnePassLearner:
 
     @classmethod
     def start(
-        cls, name: str, tokenizer: PreTrainedTokenizerFast, lexicon: Lexicon, about: dict[str, str]
+        cls, encoder: BertModel, tokenizer: PreTrainedTokenizerFast, lexicon: Lexicon, about: dict[str, str]
     ) -> "OnePassLearner":
         """Put new heads on a pretrained encoder. Each frame starts as its description's vector."""
-        encoder = BertModel.from_pretrained(
-            name,
-            add_pooling_layer=False,
-            hidden_dropout_prob=0,
-            attention_probs_dropout_prob=0,
-            attn_implementation="eager",  # On a CPU, the fused kernel has a slow backward pass.
-        )
         model = OnePassModel(encoder, lexicon)
         texts = [
             f"{f.name} {' '.join(u.split('.')[0] for u in f.lexical_units[:8])}: "
@@ -91,20 +84,27 @@ class OnePassLearner:
         items = [
             (e, self.featurize(e.sentence, self.units.find(e.sentence.words)))
             for e in examples
-            if e.targets
+            if len(e.sentence) and (e.targets or e.complete)
         ]
         fitting = [item for item in items if len(item[1].pieces) <= _LONGEST]
-        return by_length(fitting, lambda item: len(item[1].pieces), _BATCH_PIECES)
+        batches = by_length(fitting, lambda item: len(item[1].pieces), _BATCH_PIECES)
+        return [batch for batch in batches if any(example.targets for example, _ in batch)]
 
     def loss(self, batch: list[Item]) -> Tensor:
         total = torch.stack([scored.loss() for scored in self._score(batch).values()]).sum()
         return total / len(batch)
 
     def dev_scores(self, examples: list[Example]) -> dict[str, float]:
-        """F1 of each stage given gold inputs, with a plainer decoder than the runtime's."""
+        """F1 of each stage given gold inputs, with a plainer decoder than the runtime's.
+
+        This also calibrates the model's probabilities on the same sentences.
+        """
         count: Counter[str] = Counter()
+        asked: dict[str, list[Scored]] = {"trigger": [], "frame": []}
         for batch in self.batches(examples, Random(0)):
             scored = self._score(batch)
+            for name, parts in asked.items():
+                parts.append(scored[name])
             guess = {name: part.logits.argmax(-1) for name, part in scored.items()}
             right = {name: guess[name] == part.answers for name, part in scored.items()}
             span = right["start"] & right["end"] & right["role"]
@@ -114,6 +114,7 @@ class OnePassLearner:
                 count[stage] += int((answers == 1).sum() + (guess[name] * (answers >= 0)).sum())
             count["frame right"] += int(right["frame"].sum())
             count["frame"] += len(right["frame"])
+        self.model.calibration = _calibrate(asked["trigger"], asked["frame"])
         stages = "trigger", "frame", "elements"
         return {stage: count[f"{stage} right"] / max(count[stage], 1) for stage in stages}
 
@@ -198,3 +199,24 @@ class OnePassLearner:
 
 def _yes_or_no(logits: Tensor) -> Tensor:
     return nn.functional.pad(logits[..., None], (1, 0))
+
+
+def _calibrate(triggers: list[Scored], frames: list[Scored]) -> dict[str, float]:
+    """The scales of the logits, and the shift of the triggers', that make dev likeliest."""
+    fitted = torch.tensor([1.0, 0.0, 1.0], requires_grad=True)
+    plain = fitted.detach().clone()
+    optimizer = torch.optim.LBFGS([fitted], line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        scale, shift, frame_scale = fitted
+        parts = [t._replace(logits=_yes_or_no(t.logits[..., 1].float() * scale + shift)) for t in triggers]
+        parts += [f._replace(logits=f.logits.float() * frame_scale) for f in frames]
+        # The last term keeps a handful of dev sentences from moving them far.
+        total = sum(part.loss() for part in parts) + 10 * (fitted - plain).square().sum()
+        total.backward()
+        return total
+
+    optimizer.step(loss)
+    names = "trigger_scale", "trigger_shift", "frame_scale"
+    return {name: round(value, 4) for name, value in zip(names, fitted.tolist(), strict=True)}

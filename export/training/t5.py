@@ -91,13 +91,13 @@ class T5Learner:
         return [task for task in tasks if len(task.prompt) <= _LONGEST_PROMPT]
 
     def _texts(self, example: Example, rng: Random | None) -> Iterator[tuple[str, str, str]]:
-        sentence, targets, complete = example
+        sentence, targets, complete, lexicon = example
         if complete:
             output = prompts.marked(sentence, [target.trigger for target in targets])
             for _ in range(_TRIGGER_REPEATS if rng else 1):
                 yield "trigger", prompts.trigger_prompt(sentence), output
         for trigger, frame, elements in targets:
-            hints = prompts.hints(self.lexicon, sentence, trigger)
+            hints = prompts.hints(lexicon, sentence, trigger)
             if not rng or hints != [frame.name] or rng.random() < _SINGLE_HINT_SHARE:
                 yield "frame", prompts.frame_prompt(sentence, trigger, hints), frame.name
             prompt = prompts.elements_prompt(sentence, trigger, frame)

@@ -99,6 +99,10 @@ class Destination:
             to_stdout(job)
 
 
+def split_names(values: Iterable[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
 def tell(message: str) -> None:
     click.echo(message, err=True)
 

@@ -86,7 +86,7 @@ def parse(texts: tuple[str, ...], inputs: tuple[Path, ...], **options: Any) -> N
         options["text_column"],
         options["id_column"],
         options["trigger_column"],
-        _split(options["keep"]),
+        common.split_names(options["keep"]),
     )
     several = len(inputs) > 1 or any(path.is_dir() for path in inputs)
     items: Iterator[Item] = chain(
@@ -96,7 +96,7 @@ def parse(texts: tuple[str, ...], inputs: tuple[Path, ...], **options: Any) -> N
     parser = Parser(options["model"], threads=options["threads"])
     control: dict[str, Any] = {
         "triggers": list(map(parse_trigger, options["triggers"])) or None,
-        "frames": sorted(parser.lexicon.frame(n).name for n in _split(options["frames"])) or None,
+        "frames": sorted(parser.lexicon.frame(n).name for n in common.split_names(options["frames"])) or None,
         "min_score": options["min_score"],
     }
     if destination.format == "csv":
@@ -131,7 +131,3 @@ def _same_columns(items: Iterable[Item], kept: list[str]) -> Iterator[Item]:
                 "no place for it; name the columns to --keep, or write JSONL"
             )
         yield item
-
-
-def _split(values: Iterable[str]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]

@@ -41,13 +41,18 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path} is not a whole gzip file: {error}") from None
 
 
-def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    """Each line with its number. Line ends are kept as they are, and a BOM is dropped."""
+def codec_of(encoding: str) -> str:
+    """The codec that reads an encoding, with or without a BOM."""
     try:
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        "".encode(codec)
+        "a".encode(encoding)
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Line ends are kept as they are, and a BOM is dropped."""
+    codec = codec_of(encoding)
     advice = f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding"
     with open_bytes(path) as stream:
         # Bad bytes are let through at first, so that the error can name their line.

@@ -16,7 +16,10 @@ from ..runtime import Floats, Graph, run_batches
 
 EMBEDDER_FILE = "embedder.onnx"
 DEFAULT_ENCODER = Checkpoint(
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", None, "Apache-2.0"
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "Apache-2.0",
+
 )
 _BATCH_PIECES = 256
 _LONGEST = 64
@@ -25,7 +28,6 @@ _LONGEST = 64
 class Embeddings(Protocol):
     identity: str
     """Changes whenever the vectors do."""
-    reads_phrases: bool
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One row for each text. A text with no vector gets zeros."""
@@ -33,8 +35,6 @@ class Embeddings(Protocol):
 
 class Encoder:
     """A BERT sentence encoder, exported by `exported`. A text is the mean of its pieces."""
-
-    reads_phrases = True
 
     def __init__(self, folder: Path, threads: int) -> None:
         self._graph, self._threads = Graph(folder / EMBEDDER_FILE), threads
@@ -56,7 +56,7 @@ class Encoder:
         return encoder
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        rows = [self.tokenizer.encode(text).ids for text in texts]
+        rows = [self.tokenizer.encode(text[: 16 * _LONGEST]).ids for text in texts]
         vectors = np.array(
             run_batches(
                 lambda batch: self._graph(pieces=np.array(batch, np.int64))[0],
@@ -74,8 +74,6 @@ class Encoder:
 
 class VecFile:
     """Vectors in the text format of fastText and MUSE: "count dim", then "word v1 ... vdim"."""
-
-    reads_phrases = False
 
     def __init__(self, path: Path) -> None:
         lines = ((number, line) for number, line in numbered_lines(path, "utf-8") if line.strip())
@@ -106,9 +104,20 @@ class VecFile:
         self.identity = checksum.hexdigest()
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        return self._vectors[[self._row(text) for text in texts]]
+        """A phrase that is not in the file is the sum of its words' directions."""
+        vectors = self._vectors[[self._row(text) for text in texts]]
+        for vector, text in zip(vectors, texts, strict=True):
+            if " " in text and not vector.any():
+                vector += unit(self._vectors[[self._row(word) for word in text.split()]]).sum(0)
+        return vectors
 
     def _row(self, text: str) -> int:
         # Kyoto's verbal nouns have no する, other sources add it, and vectors may have either.
         spellings = text, text.lower(), text.replace(" ", "_"), text.removesuffix("する")
         return next((self._rows[word] for word in spellings if word in self._rows), -1)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Vectors of length 1. Zero vectors stay zero."""
+    lengths: Floats = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / lengths

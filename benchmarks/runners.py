@@ -1,0 +1,193 @@
+"""One contestant of the race, in its own environment: python runners.py NAME MODEL THREADS
+
+It reads requests as JSON lines, {"texts": [...], "batch": N}, and answers each with the seconds
+taken and, for every text, a list of [trigger offset, frame, [[role, start, end], ...]].
+"""
+
+import json
+import os
+import re
+import sys
+import time
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from fst_onnx.lexicon import Lexicon
+from fst_onnx.sentence import Sentence
+from fst_onnx.t5 import prompts
+
+
+def ours(model, threads):
+    from fst_onnx import Parser
+
+    parser = Parser(model, threads=threads)
+
+    def parse(texts, _):
+        return [
+            [
+                [f.trigger.start, f.name, [[e.name, e.start, e.end] for e in f.elements]]
+                for f in result.frames
+            ]
+            for result in parser.parse_many(texts)
+        ]
+
+    return parse
+
+
+def upstream(model, threads):
+    import torch
+    from frame_semantic_transformer import FrameSemanticTransformer
+
+    torch.set_num_threads(threads)
+    parser = FrameSemanticTransformer(model, use_gpu=False)
+
+    def parse(texts, _):
+        return [
+            [
+                [f.trigger_location, f.name, locate(r.sentence, [(e.name, e.text) for e in f.frame_elements])]
+                for f in r.frames
+            ]
+            for r in parser.detect_frames_bulk(texts)
+        ]
+
+    return parse
+
+
+def ctranslate2(model, threads):
+    import ctranslate2
+
+    tokenizer = _tokenizer(model)
+    folder = Path(model).with_name("ctranslate2")
+    if not folder.exists():
+        ctranslate2.converters.TransformersConverter(model).convert(str(folder), quantization="int8")
+    # Translators side by side beat threads inside one.
+    translator = ctranslate2.Translator(
+        str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
+    )
+
+    def generate(inputs, batch):
+        rows = [row.tokens for row in tokenizer.encode_batch(inputs)]
+        size = min(batch, -(-len(rows) // threads))
+        results = translator.translate_batch(
+            rows, beam_size=1, max_batch_size=size, max_decoding_length=_longest(map(len, rows))
+        )
+        return [tokenizer.decode([tokenizer.token_to_id(t) for t in r.hypotheses[0]]) for r in results]
+
+    return three_stages(model, generate)
+
+
+def optimum(model, threads):
+    import onnxruntime
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+    from optimum.onnxruntime import ORTModelForSeq2SeqLM
+
+    folder = Path(model).with_name("optimum")
+    if not folder.exists():
+        staged = folder.with_suffix(".partial")
+        ORTModelForSeq2SeqLM.from_pretrained(model, export=True, use_merged=False).save_pretrained(staged)
+        for graph in staged.glob("*.onnx"):
+            quantize_dynamic(graph, graph, weight_type=QuantType.QInt8)
+        staged.rename(folder)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return _generating(model, ORTModelForSeq2SeqLM.from_pretrained(folder, session_options=options), 1)
+
+
+def greedy(model, threads):
+    """Unconstrained greedy decoding in fp32: the reference for accuracy."""
+    from transformers import T5ForConditionalGeneration
+
+    return _generating(model, T5ForConditionalGeneration.from_pretrained(model), threads)
+
+
+def _generating(model, network, threads):
+    import torch
+
+    torch.set_num_threads(threads)
+    tokenizer = _tokenizer(model)
+
+    def generate(inputs, batch):
+        rows = [row.ids for row in tokenizer.encode_batch(inputs)]
+        order, outputs = sorted(range(len(rows)), key=lambda i: len(rows[i])), {}
+        for start in range(0, len(order), batch):
+            chosen = order[start : start + batch]
+            ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(rows[i]) for i in chosen], True)
+            made = network.generate(
+                ids, attention_mask=(ids != 0).long(), max_new_tokens=_longest([ids.shape[1]])
+            )
+            outputs.update(zip(chosen, tokenizer.decode_batch(made.tolist()), strict=True))
+        return [outputs[i] for i in range(len(rows))]
+
+    return three_stages(model, generate)
+
+
+def three_stages(model, generate):
+    """Upstream's pipeline around any `generate`, with all of a stage's prompts given at once."""
+    lexicon = Lexicon.load(Path(model))
+
+    def ask(inputs, batch):
+        return generate(inputs, batch) if inputs else []
+
+    def parse(texts, batch):
+        read = [Sentence.read(text) for text in texts]
+        marked = ask([prompts.trigger_prompt(sentence) for sentence in read], batch)
+        found = [(i, word) for i, s in enumerate(read) for word in _marked_words(s, marked[i])]
+        hinted = [prompts.frame_prompt(read[i], w, prompts.hints(lexicon, read[i], w)) for i, w in found]
+        names = zip(found, ask(hinted, batch), strict=True)
+        framed = [(i, w, lexicon.frames[name]) for (i, w), name in names if name in lexicon.frames]
+        outputs = ask([prompts.elements_prompt(read[i], w, frame) for i, w, frame in framed], batch)
+        parses = [[] for _ in texts]
+        for (i, word, frame), output in zip(framed, outputs, strict=True):
+            pairs = dict.fromkeys(re.findall(r"([^\s|]+) = ([^|]*[^|\s])", output))
+            parses[i].append([read[i].starts[word], frame.name, locate(texts[i], pairs)])
+        return parses
+
+    return parse
+
+
+def locate(text, pairs):
+    """Offsets for generated text, ignoring its spacing. Text that is not there gets none."""
+    places = [at for at, character in enumerate(text) if not character.isspace()]
+    squeezed = "".join(text.split())
+    located = []
+    for role, span in pairs:
+        span = "".join(span.split())
+        at = squeezed.find(span) if span else -1
+        located.append([role, places[at], places[at + len(span) - 1] + 1] if at >= 0 else [role, 0, 0])
+    return located
+
+
+def _marked_words(sentence, output):
+    pieces = Sentence.read(output)
+    starred = [output[:start].rstrip().endswith("*") for start in pieces.starts]
+    blocks = SequenceMatcher(None, sentence.words, pieces.words, False).get_matching_blocks()
+    return [a + k for a, b, size in blocks for k in range(size) if starred[b + k]]
+
+
+def _tokenizer(model):
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(Path(model, "tokenizer.json")))
+
+
+def _longest(lengths):
+    """No right answer is longer, and a peer should not be timed on an endless loop."""
+    return 2 * max(lengths)
+
+
+def main():
+    name, model, threads = sys.argv[1:]
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Whatever a library prints must not get among the answers.
+    runners = {runner.__name__: runner for runner in (ours, upstream, ctranslate2, optimum, greedy)}
+    parse = runners[name](model, int(threads))
+    for request in map(json.loads, sys.stdin):
+        started = time.perf_counter()
+        parses = parse(request["texts"], request["batch"])
+        seconds = time.perf_counter() - started
+        print(json.dumps({"seconds": seconds, "parses": parses}), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

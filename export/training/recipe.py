@@ -1,0 +1,153 @@
+"""What `finetune` trains on, and in which proportions."""
+
+import gc
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import BertModel
+
+from fst_onnx import framenet
+from fst_onnx.annotations import Annotated
+from fst_onnx.corpus.gold import read_annotations
+from fst_onnx.errors import InputError
+from fst_onnx.lexicon import LEXICON_FILE, Lexicon
+from fst_onnx.models import Checkpoint
+
+from ..checkpoints import FRAMENET_LOADER, Inventory, Loaded, load
+from ..lexicon import build_lexicon
+from ..onepass_model import OnePassModel
+from . import propbank
+from .inventories import read_inventory
+from .loop import STATE_FILE, Learner, Progress, Source, Trainer
+from .onepass import OnePassLearner
+from .t5 import T5Learner
+
+RECIPE_FILE = "recipe.json"
+# Exemplar sentences drawn for each sentence of running text, in equal parts of the run.
+_EXEMPLARS = {"t5": (4, 3, 1), "onepass": (9, 9, 8, 5, 2)}
+_PROPBANK_SHARE = 0.15
+_DEV_EVERY = 10
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The choices that must stay the same when a run is resumed."""
+
+    start: str
+    train: Sequence[str] = ()
+    dev: str | None = None
+    inventory: str | None = None
+    framenet: bool = True
+    exemplars: bool = True
+    propbank: bool = False
+    conll: Sequence[str] = ()
+
+
+def finetune(
+    recipe: Recipe, folder: Path, *, minutes: float, checks: int, device: str | None, threads: int
+) -> Progress:
+    """Train into `folder`, or go on with the run that is there. It ends as the best checkpoint."""
+    _check_folder(recipe, folder)
+    chosen = _device(device)
+    torch.manual_seed(0)
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # Denormal gradients are many times slower on a CPU.
+    loaded = load(Checkpoint(recipe.start))
+    inventory = _inventory(recipe, loaded, folder)
+    engine = "onepass" if isinstance(loaded.model, BertModel | OnePassModel) else "t5"
+    stages, dev = gather(recipe, inventory.lexicon, engine)
+    framenet.find_corpus("wordnet")
+    learner = _learner(loaded, inventory, stages)
+    gc.freeze()  # The corpus is millions of objects that every collection would walk again.
+
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / RECIPE_FILE).write_text(json.dumps(asdict(recipe), indent=1), encoding="utf-8")
+    inventory.save(folder)
+    if (loaded.folder / "spiece.model").exists():
+        shutil.copyfile(loaded.folder / "spiece.model", folder / "spiece.model")
+    return Trainer(learner, folder, chosen).run(stages, dev, minutes, checks)
+
+
+def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source], list[Annotated]]:
+    """The training sources and the dev sentences. No held-out sentence is in any source."""
+    own = [s for path in recipe.train for s in read_annotations(Path(path), lexicon)]
+    dev = read_annotations(Path(recipe.dev), lexicon) if recipe.dev else []
+    if own and not dev:
+        dev = [sentence for sentence in own if sentence.annotations][::_DEV_EVERY]
+    held_out = list(dev)
+    sources = [Source("own", own, (1,))] if own else []
+    if recipe.framenet:
+        framenet_dev = framenet.read_split("dev")
+        dev = dev or framenet_dev
+        held_out += framenet_dev + framenet.read_split("test")
+        sources.append(Source("train", framenet.read_split("train"), (1,)))
+        if recipe.exemplars:
+            sources.append(Source("exemplars", framenet.read_exemplars(), _EXEMPLARS[engine]))
+    borrowed = [sentence for path in recipe.conll for sentence in propbank.read_conll(Path(path))]
+    if recipe.propbank:
+        borrowed += propbank.read_frames(framenet.find_corpus("propbank") / "frames")[2]
+    if borrowed:
+        # Beside other data it is a stage of its own, at the start. Alone, it is the whole run.
+        stage = (1.0,) if not sources else (1e6,) + (0.0,) * round(1 / _PROPBANK_SHARE - 1)
+        if not dev:
+            held_out = dev = borrowed[::_DEV_EVERY]
+        sources.append(Source("propbank", borrowed, stage))
+
+    seen = {sentence.fingerprint for sentence in held_out}
+    kept = (replace(s, sentences=[x for x in s.sentences if x.fingerprint not in seen]) for s in sources)
+    sources = [source for source in kept if source.sentences]
+    if not sources:
+        raise InputError("there is nothing to train on that is not also a dev sentence")
+    return sources, dev
+
+
+def _check_folder(recipe: Recipe, folder: Path) -> None:
+    if (folder / RECIPE_FILE).exists():
+        earlier = json.loads((folder / RECIPE_FILE).read_bytes())
+        for name, value in json.loads(json.dumps(asdict(recipe))).items():
+            if earlier.get(name) != value:
+                raise InputError(f"{folder} holds a run whose {name} was {earlier.get(name)!r}")
+        if (folder / "config.json").exists() and not (folder / STATE_FILE).exists():
+            raise InputError(f"{folder} has lost {STATE_FILE}; train --from it into a new folder")
+    elif folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty, and holds no run to resume; give a new folder")
+
+
+def _device(name: str | None) -> torch.device:
+    try:
+        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"cannot train on {name!r}: {str(error).splitlines()[0]}") from None
+
+
+def _inventory(recipe: Recipe, loaded: Loaded, folder: Path) -> Inventory:
+    if (folder / STATE_FILE).exists() and (folder / LEXICON_FILE).exists():
+        return Inventory.load(folder)
+    return read_inventory(recipe.inventory) if recipe.inventory else loaded.inventory()
+
+
+def _learner(loaded: Loaded, inventory: Inventory, sources: list[Source]) -> Learner:
+    model: Any = loaded.model
+    lexicon = inventory.lexicon
+    borrowed = [s for source in sources if source.name == "propbank" for s in source.sentences]
+    foreign = borrowed and not any(a.frame in lexicon.frames for s in borrowed for a in s.annotations)
+    if isinstance(model, OnePassModel) and lexicon.frames == loaded.inventory().lexicon.frames:
+        learner: Learner = OnePassLearner(model, loaded.tokenizer, lexicon)
+    elif isinstance(model, BertModel | OnePassModel):
+        encoder = model if isinstance(model, BertModel) else model.encoder
+        learner = OnePassLearner.start(encoder, loaded.tokenizer, lexicon, inventory.definitions)
+    else:
+        is_framenet = inventory.credit == framenet.CREDIT
+        model.config.inference_loader = FRAMENET_LOADER if is_framenet else inventory.credit
+        if foreign:  # Prompts spell a frame out, so T5 can learn from frames it will not be asked.
+            frames = propbank.read_frames(framenet.find_corpus("propbank") / "frames")[0]
+            sources[-1] = replace(sources[-1], lexicon=build_lexicon(frames))
+        return T5Learner(model, loaded.tokenizer, lexicon)
+    if foreign:
+        raise InputError("the encode-once model learns from PropBank only with its --inventory")
+    return learner
