@@ -38,7 +38,10 @@ def environment(name):
     ready = python.with_name("ready")
     if not ready.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-        for packages in ["torch==2.13.0"], [*PEERS[name], "onnxruntime", "sentencex", "regex", "nltk"]:
+        for packages in (
+            ["torch==2.13.0"],
+            [*PEERS[name], "onnxruntime", "sentencex", "regex", "nltk"],
+        ):
             subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
         ready.touch()
     return python
@@ -148,7 +151,10 @@ def race(options, cores):
                 sizes = BATCH_SIZES if name in PEERS else BATCH_SIZES[:1]
                 batch = min(sizes, key=lambda size, run=runner: run(trial, size)[0])
                 seconds, found = runner([s.text for s in corpus], batch)
-                row |= {"corpus": round(1000 * seconds / len(corpus), 2), "corpus_f1": f1(found, corpus)}
+                row |= {
+                    "corpus": round(1000 * seconds / len(corpus), 2),
+                    "corpus_f1": f1(found, corpus),
+                }
                 row |= {"batch": batch} if name in PEERS else {}
             rows[name] = row
             print(f"{cores} cores, {name}: {row}", flush=True)
@@ -160,7 +166,9 @@ def accuracy(options):
     dev = framenet.read_split("dev")
     with ExitStack() as stack:
         for name in "greedy", "t5":
-            _, parses = Runner(stack, name, options.model, max(options.cores))([s.text for s in dev], 32)
+            _, parses = Runner(stack, name, options.model, max(options.cores))(
+                [s.text for s in dev], 32
+            )
             print(name, f1(parses, dev), flush=True)
 
 

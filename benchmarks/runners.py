@@ -44,7 +44,11 @@ def upstream(model, threads):
     def parse(texts, _):
         return [
             [
-                [f.trigger_location, f.name, locate(r.sentence, [(e.name, e.text) for e in f.frame_elements])]
+                [
+                    f.trigger_location,
+                    f.name,
+                    locate(r.sentence, [(e.name, e.text) for e in f.frame_elements]),
+                ]
                 for f in r.frames
             ]
             for r in parser.detect_frames_bulk(texts)
@@ -59,7 +63,9 @@ def ctranslate2(model, threads):
     tokenizer = _tokenizer(model)
     folder = Path(model).with_name("ctranslate2")
     if not folder.exists():
-        ctranslate2.converters.TransformersConverter(model).convert(str(folder), quantization="int8")
+        ctranslate2.converters.TransformersConverter(model).convert(
+            str(folder), quantization="int8"
+        )
     # Translators side by side beat threads inside one.
     translator = ctranslate2.Translator(
         str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
@@ -71,7 +77,9 @@ def ctranslate2(model, threads):
         results = translator.translate_batch(
             rows, beam_size=1, max_batch_size=size, max_decoding_length=_longest(map(len, rows))
         )
-        return [tokenizer.decode([tokenizer.token_to_id(t) for t in r.hypotheses[0]]) for r in results]
+        return [
+            tokenizer.decode([tokenizer.token_to_id(t) for t in r.hypotheses[0]]) for r in results
+        ]
 
     return three_stages(model, generate)
 
@@ -84,14 +92,18 @@ def optimum(model, threads):
     folder = Path(model).with_name("optimum")
     if not folder.exists():
         staged = folder.with_suffix(".partial")
-        ORTModelForSeq2SeqLM.from_pretrained(model, export=True, use_merged=False).save_pretrained(staged)
+        ORTModelForSeq2SeqLM.from_pretrained(model, export=True, use_merged=False).save_pretrained(
+            staged
+        )
         for graph in staged.glob("*.onnx"):
             quantize_dynamic(graph, graph, weight_type=QuantType.QInt8)
         staged.rename(folder)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return _generating(model, ORTModelForSeq2SeqLM.from_pretrained(folder, session_options=options), 1)
+    return _generating(
+        model, ORTModelForSeq2SeqLM.from_pretrained(folder, session_options=options), 1
+    )
 
 
 def greedy(model, threads):
@@ -133,7 +145,9 @@ def three_stages(model, generate):
         read = [Sentence.read(text) for text in texts]
         marked = ask([prompts.trigger_prompt(sentence) for sentence in read], batch)
         found = [(i, word) for i, s in enumerate(read) for word in _marked_words(s, marked[i])]
-        hinted = [prompts.frame_prompt(read[i], w, prompts.hints(lexicon, read[i], w)) for i, w in found]
+        hinted = [
+            prompts.frame_prompt(read[i], w, prompts.hints(lexicon, read[i], w)) for i, w in found
+        ]
         names = zip(found, ask(hinted, batch), strict=True)
         framed = [(i, w, lexicon.frames[name]) for (i, w), name in names if name in lexicon.frames]
         outputs = ask([prompts.elements_prompt(read[i], w, frame) for i, w, frame in framed], batch)
@@ -154,7 +168,9 @@ def locate(text, pairs):
     for role, span in pairs:
         span = "".join(span.split())
         at = squeezed.find(span) if span else -1
-        located.append([role, places[at], places[at + len(span) - 1] + 1] if at >= 0 else [role, 0, 0])
+        located.append(
+            [role, places[at], places[at + len(span) - 1] + 1] if at >= 0 else [role, 0, 0]
+        )
     return located
 
 

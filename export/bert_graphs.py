@@ -14,6 +14,7 @@ from fst_onnx.onepass.features import FLAGS
 from fst_onnx.sentence import Sentence
 from fst_onnx.units import UnitIndex
 
+from .attention import attention
 from .graph import GraphModule, write_graph
 from .onepass_model import OnePassModel
 
@@ -43,11 +44,13 @@ def compare_onepass(
         pairs.append((theirs.numpy(), states))
         pairs.append((model.frame_logits(theirs)[0].numpy(), ours.frame_head(states=states)[0]))
         trigger, frame = torch.tensor([1]), torch.tensor([0])
-        _, chances = _Elements(model)(model.elements.word(theirs)[None], theirs[1:2], trigger, frame)
+        _, chances = _Elements(model)(
+            model.elements.word(theirs)[None], theirs[1:2], trigger, frame
+        )
         _, our_chances = ours.element_head(
             words=words[None], states=states[1:2], triggers=trigger.numpy(), frames=frame.numpy()
         )
-        # Taken together with the states, since every chance may be near zero.
+        # Every chance may be near zero, where a relative error means nothing.
         pairs.append((1 + chances[0].numpy(), 1 + our_chances[0]))
     return pairs
 
@@ -64,27 +67,16 @@ def compare_embedder(model: Any, folder: Path, settings: dict[str, Any]) -> list
     return [(theirs.numpy(), ours.embed(_SAMPLES))]
 
 
-class _Attention(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, q: Tensor, k: Tensor, v: Tensor, heads: int) -> Tensor:
-        split = (x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (q, k, v))
-        return torch.nn.functional.scaled_dot_product_attention(*split).transpose(1, 2).flatten(2)
-
-    @staticmethod
-    def symbolic(graph: Any, q: Any, k: Any, v: Any, heads: int) -> Any:
-        node = graph.op("com.microsoft::MultiHeadAttention", q, k, v, num_heads_i=heads)
-        return node.setType(q.type())
-
-
-def _encode(bert: Any, embedded: Tensor) -> Tensor:
-    """Run BERT on rows with no padding: (rows, pieces, hidden)."""
-    tables = bert.embeddings
-    places = tables.position_embeddings(torch.arange(embedded.shape[1]))
-    first_type = tables.token_type_embeddings((places[:1, 0] * 0).long())
-    x: Tensor = tables.LayerNorm(embedded + (places + first_type))
+def _encode(bert: Any, embedded: Tensor, length: int) -> Tensor:
+    """Run BERT on flat states, (rows * length, hidden), from rows with no padding."""
+    tables, hidden = bert.embeddings, bert.config.hidden_size
+    places = torch.arange(length)
+    added = tables.position_embeddings(places) + tables.token_type_embeddings(places * 0)
+    x: Tensor = tables.LayerNorm(embedded.reshape(-1, length, hidden) + added).reshape(-1, hidden)
     for layer in bert.encoder.layer:
         own = layer.attention.self
-        mixed = _Attention.apply(own.query(x), own.key(x), own.value(x), own.num_attention_heads)
+        q, k, v = (part(x).reshape(-1, length, hidden) for part in (own.query, own.key, own.value))
+        mixed = attention(q, k, v, own.num_attention_heads).reshape(-1, hidden)
         x = layer.attention.output(mixed, x)
         x = layer.output(layer.intermediate(x), x)
     return x
@@ -95,10 +87,11 @@ class _Embedder(GraphModule):
         return {"pieces": torch.zeros(2, 3, dtype=torch.long)}
 
     def output_names(self) -> list[str]:
-        return ["vectors"]
+        return ["states"]
 
     def forward(self, pieces: Tensor) -> Tensor:
-        return _encode(self.model, self.model.embeddings.word_embeddings(pieces)).mean(1)
+        states = _encode(self.model, self.model.embeddings.word_embeddings(pieces), pieces.shape[1])
+        return states.reshape(pieces.shape[0], pieces.shape[1], -1)
 
 
 class _Encoder(GraphModule):
@@ -110,10 +103,10 @@ class _Encoder(GraphModule):
         return ["word_states", "head_words", "trigger_logits"]
 
     def forward(self, pieces: Tensor, flags: Tensor, firsts: Tensor) -> list[Tensor]:
-        model = self.model
-        every = _encode(model.encoder, model.embed(pieces, flags))
-        states = embedding(firsts, every.reshape(-1, model.encoder.config.hidden_size))
-        logits = model.trigger_logits(states, embedding(firsts, flags.reshape(-1, FLAGS)))
+        model, flags = self.model, flags.reshape(-1, FLAGS)
+        every = _encode(model.encoder, model.embed(pieces.reshape(-1), flags), pieces.shape[1])
+        states = embedding(firsts, every)
+        logits = model.trigger_logits(states, embedding(firsts, flags))
         return [states, model.elements.word(states), logits]
 
 
@@ -141,7 +134,9 @@ class _Elements(GraphModule):
     def output_names(self) -> list[str]:
         return ["lasts", "chances"]
 
-    def forward(self, words: Tensor, states: Tensor, triggers: Tensor, frames: Tensor) -> list[Tensor]:
+    def forward(
+        self, words: Tensor, states: Tensor, triggers: Tensor, frames: Tensor
+    ) -> list[Tensor]:
         head = self.model.elements
         read = head(words, states, triggers, frames)
         end_chances, lasts = read["ends"].softmax(-1).max(-1)

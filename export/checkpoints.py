@@ -69,7 +69,7 @@ class Loaded:
 
 def load(checkpoint: Checkpoint) -> Loaded:
     """Open a checkpoint, an exported folder or a model name, in fp32 and with no dropout."""
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
     checkpoint = OFFICIAL.get(checkpoint.name, checkpoint)
     folder = BUNDLED.get(checkpoint.name) or Path(checkpoint.name).expanduser()
     if not folder.is_dir():

@@ -58,7 +58,9 @@ class _Tally:
             if active:
                 # In an active clause, word order tells the subject and object from the rest.
                 bare = words[first] not in _PREPOSITIONS
-                slot = SUBJECT if bare and last < at else OBJECT if bare and first <= at + 2 else OTHER
+                slot = (
+                    SUBJECT if bare and last < at else OBJECT if bare and first <= at + 2 else OTHER
+                )
                 self.slots[role][slot] += 1
                 if role in self.frame.core and slot == SUBJECT:
                     subject = head

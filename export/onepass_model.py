@@ -14,6 +14,8 @@ from fst_onnx.lexicon import Lexicon
 from fst_onnx.onepass.features import FLAGS, KINDS
 from fst_onnx.units import Fit
 
+from .attention import attention
+
 MODEL_TYPE = "fst-onepass"
 WEIGHTS_FILE = "model.safetensors"
 NEVER = -1e4
@@ -36,13 +38,13 @@ class HeadLayer(nn.Module):
         self.by_offset = nn.Parameter(-slopes * (offsets - centres).abs())
 
     def forward(self, x: Tensor, offsets: Tensor, padding: Tensor | None) -> Tensor:
-        bias = self.by_offset[:, offsets][None]
+        """`x` is flat: (triggers * words, width)."""
+        bias = functional.embedding(offsets, self.by_offset.transpose(0, 1)).permute(2, 0, 1)[None]
         if padding is not None:
             bias = bias + padding[:, None, None]
-        qkv = self.qkv(self.norms[0](x)).reshape(x.shape[0], -1, 3, _HEADS, _WIDTH // _HEADS)
-        q, k, v = qkv.permute(2, 0, 3, 1, 4).unbind(0)
-        weights = (q @ k.transpose(2, 3) * (_WIDTH // _HEADS) ** -0.5 + bias).softmax(-1)
-        x = x + self.out((weights @ v).transpose(1, 2).flatten(2))
+        qkv = self.qkv(self.norms[0](x)).reshape(-1, offsets.shape[0], 3 * _WIDTH)
+        q, k, v = qkv.split([_WIDTH] * 3, -1)
+        x = x + self.out(attention(q, k, v, _HEADS, bias).reshape(-1, _WIDTH))
         out: Tensor = x + self.down(self.up(self.norms[1](x)).relu())
         return out
 
@@ -95,12 +97,11 @@ class ElementHead(nn.Module):
             about = about + exemplar[:, None] * self.exemplar
         places = torch.arange(words.shape[1], device=words.device)
         offsets = (places - places[:, None]).clamp(-_REACH, _REACH) + _REACH
-        x = words + about[:, None] + self.by_distance(offsets[triggers])
+        x = (words + about[:, None] + self.by_distance(offsets[triggers])).reshape(-1, _WIDTH)
         for layer in self.layers:
             x = layer(x, offsets, padding)
-        query, key, first, last, inside, start, outside = (
-            self.read(self.norm(x)).float().split(self.sizes, -1)
-        )
+        read = self.read(self.norm(x)).float().reshape(-1, words.shape[1], sum(self.sizes))
+        query, key, first, last, inside, start, outside = read.split(self.sizes, -1)
         ends = query @ key.transpose(1, 2) * _POINTER_WIDTH**-0.5
         ends = ends + self.by_length[offsets] + (offsets < _REACH) * NEVER
         return {
@@ -120,7 +121,8 @@ class ElementHead(nn.Module):
         places = torch.arange(ends.shape[1], device=ends.device)
         covered = ((places >= places[:, None]) & (places <= ends[..., None])).float()
         inside = covered / covered.sum(-1, keepdim=True) @ read["inside"]
-        last = (places == ends[..., None]).float() @ read["last"]
+        rows = torch.arange(ends.shape[0], device=ends.device)[:, None] * ends.shape[1]
+        last = functional.embedding(rows + ends, read["last"].reshape(-1, _ROLE_WIDTH))
         return (read["first"] + last + inside) @ read["roles"] + read["absent"]
 
 

@@ -28,7 +28,10 @@ def quantize_rows(weights: Floats, limit: int) -> tuple[NDArray[np.int8], Floats
 
 
 def rewrite(model: ModelProto, *, quantize: bool) -> None:
-    """Store each linear layer's weights ready for use, as int8 if `quantize`, and large tables."""
+    """Store each linear layer's weights ready for use, as int8 if `quantize`, and large tables.
+
+    The input of every linear layer must be a matrix.
+    """
     _Rewriter(model, quantize).run()
 
 
@@ -39,7 +42,9 @@ def read_weights(path: Path) -> dict[str, Floats]:
     for key, values in stored.items():
         name = key.removesuffix(_COLUMNS).removesuffix(_ROWS)
         values = values.T if key.endswith(_COLUMNS) else values
-        weights[name] = values * stored[name + _SCALES][:, None] if values.dtype == np.int8 else values
+        weights[name] = (
+            values * stored[name + _SCALES][:, None] if values.dtype == np.int8 else values
+        )
     return weights
 
 
@@ -65,6 +70,10 @@ class _Rewriter:
                 self._linear(node.output[0], *node.input)
             elif maker and maker.op_type == "Transpose" and self._weight(maker.input[0]):
                 self._linear(node.output[0], node.input[0], maker.input[0])
+            elif node.op_type == "Transpose" and source:
+                # Left alone, it would be folded into a constant with another name.
+                columns = self._store(source + _COLUMNS, self.weights[source].T)
+                self._add("Identity", columns, output=node.output[0])
             elif node.op_type == "Gather" and source and self._is_table(source):
                 self._lookup(node.output[0], source, node.input[1])
             else:
@@ -140,10 +149,9 @@ class _Rewriter:
                 peak, limit, zero = self._add("ReduceMax", self._add("Abs", x), last), 127, 128
             peak = self._add("Max", peak, self._constant(1e-12))
             scales = self._add("Mul", peak, self._constant(1 / limit))
-            steps = self._add("Mul", values, self._add("Reciprocal", scales))
-            integers = self._add(
-                "QuantizeLinear", steps, self._constant(1), self._constant(zero, np.uint8)
-            )
+            flat = self._add("Squeeze", scales, last)
+            zeros = self._add("Expand", self._constant(zero, np.uint8), self._add("Shape", flat))
+            integers = self._add("QuantizeLinear", values, flat, zeros, axis=0)
             self.quantized[x] = integers, self._add("Mul", scales, earlier) if earlier else scales
         return self.quantized[x]
 
@@ -152,4 +160,6 @@ class _Rewriter:
         rows = self._add("Gather", self._store(table + _ROWS, values), indices)
         row_scales = self._add("Gather", self._store(table + _SCALES, scales), indices)
         row_scales = self._add("Unsqueeze", row_scales, self._constant([-1], np.int64))
-        self._add("Mul", self._add("Cast", rows, to=onnx.TensorProto.FLOAT), row_scales, output=output)
+        self._add(
+            "Mul", self._add("Cast", rows, to=onnx.TensorProto.FLOAT), row_scales, output=output
+        )

@@ -38,7 +38,7 @@ def export_t5(model: Any, folder: Path, *, quantize: bool) -> dict[str, Any]:
 
 
 def compare_t5(model: Any, folder: Path, settings: dict[str, Any]) -> list[tuple[Any, Any]]:
-    """The logits of torch and of the folder for some prompts, decoded in one batch in two passes."""
+    """The logits of torch and of the folder, for prompts decoded in one batch in two passes."""
     graphs, vocabulary = T5Graphs(folder, settings), Vocabulary(folder)
     prompts = [vocabulary.prompt(prompt) for prompt, _ in _SAMPLES]
     outputs = [[START, *vocabulary.tokens(f" {output}")] for _, output in _SAMPLES]
@@ -76,11 +76,15 @@ class _Stack(GraphModule):
         self.heads, self.size, self.width = config.num_heads, config.d_kv, config.d_model
         self.reach = config.relative_attention_max_distance
         self.caches = 2 * config.num_decoder_layers
-        self.buckets = model.encoder.block[0].layer[0].SelfAttention._relative_position_bucket(
-            torch.arange(-self.reach, self.reach + 1),
-            bidirectional,
-            config.relative_attention_num_buckets,
-            self.reach,
+        self.buckets = (
+            model.encoder.block[0]
+            .layer[0]
+            .SelfAttention._relative_position_bucket(
+                torch.arange(-self.reach, self.reach + 1),
+                bidirectional,
+                config.relative_attention_num_buckets,
+                self.reach,
+            )
         )
 
     def example(self) -> dict[str, Any]:
@@ -125,7 +129,9 @@ class _Encoder(_Stack):
     def output_names(self) -> list[str]:
         return [f"cross.{i}" for i in range(self.caches)]
 
-    def forward(self, states: Tensor, spread: Tensor, collect: Tensor, mask: Tensor) -> list[Tensor]:
+    def forward(
+        self, states: Tensor, spread: Tensor, collect: Tensor, mask: Tensor
+    ) -> list[Tensor]:
         encoder, x = self.model.encoder, states
         columns = torch.arange(mask.shape[3])
         bias = self.position_bias(encoder, (columns - columns[:, None])[None]) + mask
@@ -176,8 +182,10 @@ class _Decoder(_Stack):
             layer, h = own.SelfAttention, self.norm(own.layer_norm, x)
             for cache, part in zip(past[2 * i : 2 * i + 2], (layer.k, layer.v), strict=True):
                 new = part(h).reshape(-1, self.heads, self.size)
-                present.append(_Scatter.apply(cache, slots, new))
-            x = x + self.attend(layer, [self.spread(layer.q(h), spread), *present[-2:]], bias, collect)
+                present.append(_Scatter.apply(cache, slots, new))  # type: ignore[no-untyped-call]
+            x = x + self.attend(
+                layer, [self.spread(layer.q(h), spread), *present[-2:]], bias, collect
+            )
             layer = other.EncDecAttention
             q = self.spread(layer.q(self.norm(other.layer_norm, x)), spread)
             x = x + self.attend(layer, [q, *cross[2 * i : 2 * i + 2]], mask, collect)

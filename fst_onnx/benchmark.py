@@ -90,7 +90,13 @@ def peak_memory() -> str:
 
 def _percentiles(times: list[float]) -> dict[str, float]:
     p50, p95, p99 = np.percentile(times, [50, 95, 99]).tolist()
-    return {"count": len(times), "mean": sum(times) / len(times), "p50": p50, "p95": p95, "p99": p99}
+    return {
+        "count": len(times),
+        "mean": sum(times) / len(times),
+        "p50": p50,
+        "p95": p95,
+        "p99": p99,
+    }
 
 
 def _cold_start(parser: Parser) -> dict[str, Any]:

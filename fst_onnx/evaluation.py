@@ -65,7 +65,9 @@ def score_stages(parser: Parser, gold: Sequence[Annotated]) -> dict[Stage, Score
                 if stage == "frame":
                     score.add([ours[1]], [one[1]])
                 else:
-                    _add_elements(score, sentence.text, [(one[0], *ours[1:])], [one], parser.lexicon)
+                    _add_elements(
+                        score, sentence.text, [(one[0], *ours[1:])], [one], parser.lexicon
+                    )
     return scores
 
 
@@ -78,7 +80,7 @@ def score_end_to_end(parser: Parser, gold: Sequence[Annotated]) -> dict[Stage, S
         ]
         for result in parser.parse_many(sentence.text for sentence in gold)
     )
-    return score_parses(found, gold, parser.lexicon)  # type: ignore[arg-type]
+    return score_parses(found, gold, parser.lexicon)
 
 
 def score_parses(
@@ -127,7 +129,9 @@ def _run_stage(parser: Parser, gold: Sequence[Annotated], stage: Stage) -> list[
             if words and _can_ask(parser, one, stage)
         ]
         text, triggers = sentence.text, None if stage == "trigger" else given
-        jobs += [(index, job) for job in plan(text, [Bounds(0, len(text))], triggers, parser.lexicon)]
+        jobs += [
+            (index, job) for job in plan(text, [Bounds(0, len(text))], triggers, parser.lexicon)
+        ]
     answers: list[list[Found]] = [[] for _ in gold]
     for start in range(0, len(jobs), _BATCH):
         batch = jobs[start : start + _BATCH]

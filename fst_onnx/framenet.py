@@ -52,7 +52,9 @@ def read_frames() -> tuple[list[FrameType], dict[str, str]]:
         root = ElementTree.fromstring(file.read_bytes())
         name = root.attrib["name"]
         elements = [(e.attrib["name"], e.get("coreType") == "Core") for e in root.iter(f"{_NS}FE")]
-        units = [u.attrib["name"] for u in root.iter(f"{_NS}lexUnit") if u.get("status") != "Problem"]
+        units = [
+            u.attrib["name"] for u in root.iter(f"{_NS}lexUnit") if u.get("status") != "Problem"
+        ]
         core = [element for element, is_core in elements if is_core]
         others = [element for element, is_core in elements if not is_core]
         frames.append(FrameType(name, core, others, list(dict.fromkeys(units))))

@@ -4,6 +4,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -50,19 +52,22 @@ class Parser:
         self._recipe = {"model": model if is_name else self.folder, "threads": threads}
         self._pipeline: Pipeline | None = None
         self._lock = threading.Lock()
+        self._unpickled = False
 
     def __getstate__(self) -> dict[str, Any]:
         return self._recipe
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Parser.__init__(self, **state)
+        self._unpickled = True
 
     @property
     def pipeline(self) -> Pipeline:
         """The model, which is opened on first use."""
         with self._lock:
             if self._pipeline is None:
-                self._pipeline = Pipeline(self.folder, self.threads)
+                opener = _open_in_worker if self._unpickled else Pipeline
+                self._pipeline = opener(self.folder, self.threads)
             return self._pipeline
 
     @property
@@ -134,7 +139,9 @@ class Parser:
                     yield result
                 else:
                     sentence = job[0].sentence
-                    result.frames.extend(self._frame(result.text, sentence, f) for f in next(findings))
+                    result.frames.extend(
+                        self._frame(result.text, sentence, f) for f in next(findings)
+                    )
 
     def _steps(
         self, items: Iterable[str | Item | None], triggers: Sequence[TriggerLike] | None
@@ -167,6 +174,16 @@ class Parser:
         return Frame(frame.name, trigger, finding.unit, round(finding.score, 2), elements)
 
 
+def _open_in_worker(folder: Path, threads: int) -> Pipeline:
+    """A worker unpickles the parser for every task, and should open the model only once."""
+    return _open_once(folder, threads, folder.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _open_once(folder: Path, threads: int, changed: int) -> Pipeline:
+    return Pipeline(folder, threads)
+
+
 def plan(
     text: str,
     bounds: Iterable[Bounds],
@@ -184,7 +201,9 @@ def plan(
         raise InputError(f"there is no word at the trigger offset {waiting[0][0]}")
 
 
-def _claim(window: Window, waiting: deque[tuple[int, str | None]], lexicon: Lexicon) -> list[Finding]:
+def _claim(
+    window: Window, waiting: deque[tuple[int, str | None]], lexicon: Lexicon
+) -> list[Finding]:
     claimed = []
     while waiting:
         offset, frame = waiting[0]

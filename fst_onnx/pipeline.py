@@ -1,6 +1,6 @@
 """An opened model, and the three stages that take windows of words to frames."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
@@ -37,7 +37,7 @@ Job = tuple[Window, list[Finding] | None]
 class Pipeline:
     def __init__(self, folder: Path, threads: int) -> None:
         self.manifest = Manifest.read(folder)
-        engines = {"t5": T5Engine, "onepass": OnePassEngine}
+        engines: dict[str, Callable[..., Engine[Any]]] = {"t5": T5Engine, "onepass": OnePassEngine}
         if self.manifest.engine not in engines:
             raise ModelError(
                 f"{folder / MANIFEST_FILE}: the engine {self.manifest.engine!r} cannot parse; "
@@ -94,7 +94,9 @@ class Pipeline:
         if finish("frame"):
             return found
 
-        kept = [(i, f, self.lexicon.frames[str(f.frame)]) for i, row in enumerate(found) for f in row]
+        kept = [
+            (i, f, self.lexicon.frames[str(f.frame)]) for i, row in enumerate(found) for f in row
+        ]
         elements = self.engine.elements([(readings[i], f.word, frame) for i, f, frame in kept])
         for (i, finding, frame), roles in zip(kept, elements, strict=True):
             word = finding.word

@@ -21,6 +21,7 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE,
 )
+_FOLDABLE = regex.compile(r"\P{No}+")  # Folding "1½" would make it "11⁄2".
 _INVISIBLE = regex.compile(r"[\p{Cf}\s]")
 # "|" separates elements in T5's output, so a bar in the text is shown to the model as a slash.
 _PLAIN = str.maketrans(
@@ -83,6 +84,7 @@ class Sentence:
 
 def _plain(word: str) -> str:
     if not word.isascii():
-        word = _INVISIBLE.sub("", unicodedata.normalize("NFKC", word)) or "'"
+        word = _FOLDABLE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), word)
+        word = _INVISIBLE.sub("", word) or "'"
     # The rest of a longer word tells a model nothing, and its offsets still cover all of it.
     return word[:_LONGEST_WORD].translate(_PLAIN).replace("*", "+")

@@ -26,6 +26,7 @@ class Example(NamedTuple):
     targets: list[Target]
     complete: bool
     lexicon: Lexicon
+    triggers_only: bool = False
 
 
 def to_example(gold: Annotated, lexicon: Lexicon) -> Example:

@@ -1,11 +1,11 @@
 """The training loop of both engines: a mix of sources, a budget, checkpoints and resuming."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from random import Random
+from time import monotonic
 from typing import Any, Protocol
 
 import torch
@@ -57,6 +57,7 @@ class Source:
     weights: Sequence[float]
     lexicon: Lexicon | None = None
     """Their inventory, if it is not the model's."""
+    triggers_only: bool = False
 
     def weight(self, progress: float) -> float:
         return self.weights[min(int(progress * len(self.weights)), len(self.weights) - 1)]
@@ -66,7 +67,9 @@ class Source:
         taken: list[Annotated] = []
         while len(taken) < count:
             epoch, offset = divmod(drawn + len(taken), len(self.sentences))
-            order = torch.randperm(len(self.sentences), generator=torch.manual_seed(epoch))
+            order = torch.randperm(
+                len(self.sentences), generator=torch.manual_seed(epoch + self.triggers_only * 10**6)
+            )
             taken += [self.sentences[i] for i in order[offset:][: count - len(taken)].tolist()]
         return taken
 
@@ -88,7 +91,9 @@ class Trainer:
     def __init__(self, learner: Learner, folder: Path, device: torch.device) -> None:
         self.learner, self.folder, self.device = learner, folder, device
         self.model = learner.model.to(device)
-        self.optimizer = torch.optim.AdamW(learner.parameter_groups(), betas=(0.9, 0.98), fused=True)
+        self.optimizer = torch.optim.AdamW(
+            learner.parameter_groups(), betas=(0.9, 0.98), fused=True
+        )
         self.rates = [group["lr"] for group in self.optimizer.param_groups]
         self.average = AveragedModel(self.model, multi_avg_fn=_blend)
         self.progress = Progress()
@@ -107,7 +112,7 @@ class Trainer:
         # A budget changed on resuming spreads the rest of the schedule over the time left.
         pace = (1 - progress.done) / max(minutes * 60 - progress.seconds, 1e-3)
         self._save_state()
-        saved = time.monotonic()
+        saved = monotonic()
         with tqdm(total=100, initial=int(progress.done * 100), unit="%", disable=None) as bar:
             while progress.done < 1:
                 loss = self._round(sources, pace)
@@ -117,14 +122,14 @@ class Trainer:
                 if due:
                     self._check(dev_examples, sources, loss)
                     progress.checks = int(progress.done * checks)
-                if due or time.monotonic() - saved > _SAVE_SECONDS:
+                if due or monotonic() - saved > _SAVE_SECONDS:
                     self._save_state()
-                    saved = time.monotonic()
+                    saved = monotonic()
         return progress
 
     def _round(self, sources: Sequence[Source], pace: float) -> float:
         progress, learner = self.progress, self.learner
-        clock = time.monotonic()
+        clock = monotonic()
         rng = Random(progress.rounds)
         total = sum(source.weight(progress.done) for source in sources)
         examples = []
@@ -135,7 +140,8 @@ class Trainer:
             progress.drawn[source.name] = drawn + count
             golds = source.take(drawn, count)
             lexicon = source.lexicon or learner.lexicon
-            examples += [to_example(augment(gold, rng), lexicon) for gold in golds]
+            made = (to_example(augment(gold, rng), lexicon) for gold in golds)
+            examples += [example._replace(triggers_only=source.triggers_only) for example in made]
         batches = learner.batches(examples, rng)
         rng.shuffle(batches)
         torch.manual_seed(progress.rounds)
@@ -145,7 +151,7 @@ class Trainer:
         losses = []
         for batch in batches:
             losses.append(self._step(batch))
-            spent, clock = time.monotonic() - clock, time.monotonic()
+            spent, clock = monotonic() - clock, monotonic()
             progress.seconds += spent
             progress.done = min(progress.done + spent * pace, 1.0)
             if progress.done == 1:
@@ -208,6 +214,6 @@ class Trainer:
         partial.replace(self.folder / STATE_FILE)
 
 
-def _blend(averages: list[Tensor], current: list[Tensor], count: Tensor | int) -> None:
+def _blend(averages: Any, current: Any, count: Tensor | int) -> None:
     """A moving average whose memory grows with the run, so that a short run is not held back."""
     torch._foreach_lerp_(averages, current, max(0.05, 10 / (10 + int(count))))

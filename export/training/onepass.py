@@ -53,7 +53,11 @@ class OnePassLearner:
 
     @classmethod
     def start(
-        cls, encoder: BertModel, tokenizer: PreTrainedTokenizerFast, lexicon: Lexicon, about: dict[str, str]
+        cls,
+        encoder: BertModel,
+        tokenizer: PreTrainedTokenizerFast,
+        lexicon: Lexicon,
+        about: dict[str, str],
     ) -> "OnePassLearner":
         """Put new heads on a pretrained encoder. Each frame starts as its description's vector."""
         model = OnePassModel(encoder, lexicon)
@@ -108,7 +112,10 @@ class OnePassLearner:
             guess = {name: part.logits.argmax(-1) for name, part in scored.items()}
             right = {name: guess[name] == part.answers for name, part in scored.items()}
             span = right["start"] & right["end"] & right["role"]
-            for stage, name, hits in ("trigger", "trigger", right["trigger"]), ("elements", "start", span):
+            for stage, name, hits in (
+                ("trigger", "trigger", right["trigger"]),
+                ("elements", "start", span),
+            ):
                 answers = scored[name].answers
                 count[f"{stage} right"] += 2 * int((hits & (answers == 1)).sum())
                 count[stage] += int((answers == 1).sum() + (guess[name] * (answers >= 0)).sum())
@@ -167,9 +174,13 @@ class OnePassLearner:
         )
         exemplar = torch.tensor([[not example.complete] for example, *_ in asked])
         answers = torch.tensor([self.featurize.numbers[t.frame.name] for *_, t in asked])
-        return Scored(logits + bonus.view_as(logits) + exemplar * self.model.exemplar_frames, answers)
+        return Scored(
+            logits + bonus.view_as(logits) + exemplar * self.model.exemplar_frames, answers
+        )
 
-    def _score_elements(self, batch: list[Example], states: Tensor, owners: Tensor) -> dict[str, Scored]:
+    def _score_elements(
+        self, batch: list[Example], states: Tensor, owners: Tensor
+    ) -> dict[str, Scored]:
         head: ElementHead = self.model.elements
         targets = [target for example in batch for target in example.targets]
         triggers = torch.tensor([target.trigger for target in targets])
@@ -188,7 +199,9 @@ class OnePassLearner:
                 ends[row, first], roles[row, first] = last, role
                 tags[row, first : last + 1] = role + 1
         # Tagging every word with its role is not used in parsing, but teaches much sooner.
-        tag_logits = torch.cat([read["outside"], read["inside"] @ read["roles"] + read["absent"]], -1)
+        tag_logits = torch.cat(
+            [read["outside"], read["inside"] @ read["roles"] + read["absent"]], -1
+        )
         return {
             "start": Scored(_yes_or_no(read["starts"]), torch.where(real, ends >= 0, -1)),
             "end": Scored(read["ends"], ends),
@@ -210,7 +223,10 @@ def _calibrate(triggers: list[Scored], frames: list[Scored]) -> dict[str, float]
     def loss() -> Tensor:
         optimizer.zero_grad()
         scale, shift, frame_scale = fitted
-        parts = [t._replace(logits=_yes_or_no(t.logits[..., 1].float() * scale + shift)) for t in triggers]
+        parts = [
+            t._replace(logits=_yes_or_no(t.logits[..., 1].float() * scale + shift))
+            for t in triggers
+        ]
         parts += [f._replace(logits=f.logits.float() * frame_scale) for f in frames]
         # The last term keeps a handful of dev sentences from moving them far.
         total = sum(part.loss() for part in parts) + 10 * (fitted - plain).square().sum()

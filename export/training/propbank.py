@@ -24,7 +24,8 @@ _ROLESET = re.compile(r"(?:[\w'-]+\.)?(?:\d\d|LV)")
 
 def read_frames(folder: Traversable) -> tuple[list[FrameType], dict[str, str], list[Annotated]]:
     """The rolesets as frames, their descriptions, and the examples that can be located."""
-    frames, definitions, examples = {}, {}, []
+    frames, definitions = {}, {}
+    examples: list[Annotated] = []
     files = sorted((f for f in folder.iterdir() if f.name.endswith(".xml")), key=lambda f: f.name)
     for file in files:
         try:
@@ -39,7 +40,9 @@ def read_frames(folder: Traversable) -> tuple[list[FrameType], dict[str, str], l
                 units = sorted({f"{word.replace('_', ' ')}.v" for word in words if word})
                 frames[name] = FrameType(name, sorted(numbered), _MODIFIERS, units)
                 definitions[name] = roleset.get("name", "")
-                examples += filter(None, (_example(e, frames[name]) for e in roleset.iter("example")))
+                examples += filter(
+                    None, (_example(e, frames[name]) for e in roleset.iter("example"))
+                )
     if not frames:
         raise InputError(f"{folder} holds no PropBank frame files")
     return list(frames.values()), definitions, examples
@@ -89,7 +92,9 @@ def _conll_sentence(path: Path, block: list[tuple[int, list[str]]]) -> Annotated
     first_line, rows = block[0][0], [row for _, row in block]
     for number, row in block:
         if len(row) < 8 or len(row) != len(rows[0]):
-            raise InputError(f"{path}, line {number}: expected the same 8 or more columns on each line")
+            raise InputError(
+                f"{path}, line {number}: expected the same 8 or more columns on each line"
+            )
     words = [row[3] for row in rows]
     starts = [0, *accumulate(len(word) + 1 for word in words)]
     columns = [c for c in list(zip(*rows, strict=True))[8:] if any("(V*" in cell for cell in c)]
@@ -99,9 +104,13 @@ def _conll_sentence(path: Path, block: list[tuple[int, list[str]]]) -> Annotated
         verb = next(first for name, first, _ in spans if name == "V")
         lemma, sense = rows[verb][6:8]
         if _ROLESET.fullmatch(sense):
-            labels = [Label(name, starts[a], starts[b + 1] - 1) for name, a, b in spans if name != "V"]
+            labels = [
+                Label(name, starts[a], starts[b + 1] - 1) for name, a, b in spans if name != "V"
+            ]
             frame = sense if "." in sense else f"{lemma}.{sense}"
-            annotations.append(Annotation(frame, ((starts[verb], starts[verb + 1] - 1),), tuple(labels)))
+            annotations.append(
+                Annotation(frame, ((starts[verb], starts[verb + 1] - 1),), tuple(labels))
+            )
     # PropBank marks verbs only, which says little of what FrameNet counts as a trigger.
     return Annotated(" ".join(words), tuple(annotations), complete=False)
 

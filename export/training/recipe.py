@@ -12,11 +12,12 @@ import torch
 from transformers import BertModel
 
 from fst_onnx import framenet
-from fst_onnx.annotations import Annotated
+from fst_onnx.annotations import Annotated, Annotation
 from fst_onnx.corpus.gold import read_annotations
 from fst_onnx.errors import InputError
 from fst_onnx.lexicon import LEXICON_FILE, Lexicon
 from fst_onnx.models import Checkpoint
+from fst_onnx.parser import Parser
 
 from ..checkpoints import FRAMENET_LOADER, Inventory, Loaded, load
 from ..lexicon import build_lexicon
@@ -29,9 +30,10 @@ from .t5 import T5Learner
 
 RECIPE_FILE = "recipe.json"
 # Exemplar sentences drawn for each sentence of running text, in equal parts of the run.
-_EXEMPLARS = {"t5": (4, 3, 1), "onepass": (9, 9, 8, 5, 2)}
+_EXEMPLARS = {"t5": (4, 3, 2), "onepass": (9, 9, 8, 5, 2)}
 _PROPBANK_SHARE = 0.15
 _DEV_EVERY = 10
+_TAUGHT = 6000
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Recipe:
     exemplars: bool = True
     propbank: bool = False
     conll: Sequence[str] = ()
+    teacher: str | None = None
 
 
 def finetune(
@@ -91,6 +94,10 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
     borrowed = [sentence for path in recipe.conll for sentence in propbank.read_conll(Path(path))]
     if recipe.propbank:
         borrowed += propbank.read_frames(framenet.find_corpus("propbank") / "frames")[2]
+    if recipe.teacher and (
+        engine != "t5" or not (borrowed or (recipe.framenet and recipe.exemplars))
+    ):
+        raise InputError("a teacher labels the triggers of exemplars, and only for T5")
     if borrowed:
         # Beside other data it is a stage of its own, at the start. Alone, it is the whole run.
         stage = (1.0,) if not sources else (1e6,) + (0.0,) * round(1 / _PROPBANK_SHARE - 1)
@@ -99,11 +106,35 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
         sources.append(Source("propbank", borrowed, stage))
 
     seen = {sentence.fingerprint for sentence in held_out}
-    kept = (replace(s, sentences=[x for x in s.sentences if x.fingerprint not in seen]) for s in sources)
+    kept = (
+        replace(s, sentences=[x for x in s.sentences if x.fingerprint not in seen]) for s in sources
+    )
     sources = [source for source in kept if source.sentences]
     if not sources:
         raise InputError("there is nothing to train on that is not also a dev sentence")
-    return sources, dev
+    return (_trigger_sources(sources, recipe.teacher) if engine == "t5" else []) + sources, dev
+
+
+def _trigger_sources(sources: list[Source], teacher: str | None) -> list[Source]:
+    """A sentence gives T5 one trigger task but five of each other, so triggers get more text."""
+    marked = [sentence for source in sources for sentence in source.sentences if sentence.complete]
+    found = {"triggers": marked}
+    if teacher:
+        exemplars = [s for source in sources for s in source.sentences if not s.complete]
+        texts = (s.text for s in exemplars[:: len(exemplars) // _TAUGHT + 1])
+        found["taught triggers"] = [
+            Annotated(
+                r.text,
+                tuple(
+                    Annotation(f.name, ((f.trigger.start, f.trigger.end),), ()) for f in r.frames
+                ),
+            )
+            for r in Parser(teacher).parse_many(texts)
+        ]
+    weight = 2.5 / max(sum(map(bool, found.values())), 1)
+    return [
+        Source(name, some, (weight,), triggers_only=True) for name, some in found.items() if some
+    ]
 
 
 def _check_folder(recipe: Recipe, folder: Path) -> None:
@@ -120,7 +151,9 @@ def _check_folder(recipe: Recipe, folder: Path) -> None:
 
 def _device(name: str | None) -> torch.device:
     try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+        return torch.empty(
+            0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")
+        ).device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"cannot train on {name!r}: {str(error).splitlines()[0]}") from None
 
@@ -135,7 +168,9 @@ def _learner(loaded: Loaded, inventory: Inventory, sources: list[Source]) -> Lea
     model: Any = loaded.model
     lexicon = inventory.lexicon
     borrowed = [s for source in sources if source.name == "propbank" for s in source.sentences]
-    foreign = borrowed and not any(a.frame in lexicon.frames for s in borrowed for a in s.annotations)
+    foreign = borrowed and not any(
+        a.frame in lexicon.frames for s in borrowed for a in s.annotations
+    )
     if isinstance(model, OnePassModel) and lexicon.frames == loaded.inventory().lexicon.frames:
         learner: Learner = OnePassLearner(model, loaded.tokenizer, lexicon)
     elif isinstance(model, BertModel | OnePassModel):

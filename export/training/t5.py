@@ -15,7 +15,6 @@ from fst_onnx.t5 import prompts
 
 from .examples import Example, by_length, padded
 
-_TRIGGER_REPEATS = 3  # A sentence has one trigger task, but about five of each other.
 _SINGLE_HINT_SHARE = 0.3  # There is little to learn from choosing among one.
 _BATCH_TOKENS = 1280
 _LONGEST_PROMPT = 512
@@ -81,7 +80,7 @@ class T5Learner:
         self.tokenizer.save_pretrained(folder)
 
     def _tasks(self, examples: list[Example], rng: Random | None) -> list[Task]:
-        """With `rng`, tasks are balanced for training. Without, each appears once."""
+        """With `rng`, the easiest tasks are thinned out for training."""
         texts = [text for example in examples for text in self._texts(example, rng)]
         if not texts:
             return []
@@ -91,12 +90,11 @@ class T5Learner:
         return [task for task in tasks if len(task.prompt) <= _LONGEST_PROMPT]
 
     def _texts(self, example: Example, rng: Random | None) -> Iterator[tuple[str, str, str]]:
-        sentence, targets, complete, lexicon = example
+        sentence, targets, complete, lexicon, triggers_only = example
         if complete:
             output = prompts.marked(sentence, [target.trigger for target in targets])
-            for _ in range(_TRIGGER_REPEATS if rng else 1):
-                yield "trigger", prompts.trigger_prompt(sentence), output
-        for trigger, frame, elements in targets:
+            yield "trigger", prompts.trigger_prompt(sentence), output
+        for trigger, frame, elements in () if triggers_only else targets:
             hints = prompts.hints(lexicon, sentence, trigger)
             if not rng or hints != [frame.name] or rng.random() < _SINGLE_HINT_SHARE:
                 yield "frame", prompts.frame_prompt(sentence, trigger, hints), frame.name

@@ -18,7 +18,9 @@ from . import common
 @common.json_option
 @common.model_option
 @common.threads_option
-def benchmark(path: Path | None, limit: int, as_json: bool, model: str, threads: int | None) -> None:
+def benchmark(
+    path: Path | None, limit: int, as_json: bool, model: str, threads: int | None
+) -> None:
     """Measure latency, throughput, cold start and memory on this device."""
     from ..benchmark import SAMPLE_PATH, benchmark
 

@@ -16,7 +16,9 @@ from . import common
     default="original",
     help="Rewrite the sentences as people write, or in lower case.",
 )
-@click.option("--limit", type=click.IntRange(1), help="Use only this many sentences, spread evenly.")
+@click.option(
+    "--limit", type=click.IntRange(1), help="Use only this many sentences, spread evenly."
+)
 @common.json_option
 @common.model_option
 @common.threads_option
@@ -42,7 +44,9 @@ def evaluate(
 
     parser = Parser(model, threads=threads)
     gold = read_annotations(data, parser.lexicon) if data else read_split(split)
-    gold = list(map(SPELLINGS[spelling], gold[:: max(len(gold) // (limit or len(gold)), 1)][:limit]))
+    gold = list(
+        map(SPELLINGS[spelling], gold[:: max(len(gold) // (limit or len(gold)), 1)][:limit])
+    )
     scores = {
         kind: {stage: score.to_dict() for stage, score in scorer(parser, gold).items()}
         for kind, scorer in (("per_stage", score_stages), ("end_to_end", score_end_to_end))
@@ -51,7 +55,9 @@ def evaluate(
     if as_json:
         click.echo(json.dumps({"model": model, "data": source, "sentences": len(gold), **scores}))
         return
-    rows: list[list[object]] = [[f"{model}, {source}, {len(gold)} sentences", "Precision", "Recall", "F1"]]
+    rows: list[list[object]] = [
+        [f"{model}, {source}, {len(gold)} sentences", "Precision", "Recall", "F1"]
+    ]
     for kind, stages in scores.items():
         title = kind.replace("_", " ").capitalize()
         rows += [[f"{title}: {stage}", *map(float, s.values())] for stage, s in stages.items()]

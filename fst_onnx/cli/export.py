@@ -8,7 +8,9 @@ from . import common
 
 @click.command()
 @click.argument("checkpoint")
-@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="A new folder.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), required=True, help="A new folder."
+)
 @click.option("--precision", type=click.Choice(["int8", "fp32"]), default="int8")
 @click.option("--revision", help="The tag or commit of a checkpoint on the hub.")
 @click.option("--licence", help="The weights' licence, for the manifest.")

@@ -24,7 +24,9 @@ _FILE = click.Path(exists=True, dir_okay=False)
     help="The checkpoint folder. Run the same command again to resume.",
 )
 @click.option("--minutes", type=click.FloatRange(0, min_open=True), default=60, help="Time budget.")
-@click.option("--train", type=_FILE, multiple=True, help="Your annotations, as `parse` writes them.")
+@click.option(
+    "--train", type=_FILE, multiple=True, help="Your annotations, as `parse` writes them."
+)
 @click.option("--dev", type=_FILE, help="Annotations to score on.  [default: a tenth of --train]")
 @click.option(
     "--inventory",
@@ -39,6 +41,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--exemplars/--no-exemplars", default=True, help="Mix in FrameNet's exemplars.")
 @click.option("--propbank", is_flag=True, help="Begin with the examples in PropBank's frame files.")
 @click.option("--conll", type=_FILE, multiple=True, help="Begin with PropBank in CoNLL columns.")
+@click.option("--teacher", help="A model that marks the exemplars' triggers for T5, such as fast.")
 @click.option("--checks", type=click.IntRange(1), default=10, help="How often to score on dev.")
 @click.option("--device", help="A torch device.  [default: cuda if there is one, or cpu]")
 @common.threads_option
@@ -53,6 +56,7 @@ def finetune(
     exemplars: bool,
     propbank: bool,
     conll: tuple[str, ...],
+    teacher: str | None,
     checks: int,
     device: str | None,
     threads: int | None,
@@ -68,7 +72,9 @@ def finetune(
 
     if framenet is None:
         framenet = not train and inventory in (None, "framenet")
-    chosen = recipe.Recipe(start, train, dev, inventory, framenet, exemplars, propbank, conll)
+    chosen = recipe.Recipe(
+        start, train, dev, inventory, framenet, exemplars, propbank, conll, teacher
+    )
     progress = recipe.finetune(
         chosen, output, minutes=minutes, checks=checks, device=device, threads=thread_count(threads)
     )

@@ -27,7 +27,10 @@ def frames(query: tuple[str, ...], as_json: bool, model: str) -> None:
     """
     folder = find_model(model)
     Manifest.read(folder)
-    lexicon, definitions = Lexicon.load(folder), read_table(folder / DEFINITIONS_FILE)["definitions"]
+    lexicon, definitions = (
+        Lexicon.load(folder),
+        read_table(folder / DEFINITIONS_FILE)["definitions"],
+    )
     text = " ".join(query).strip()
     found: Any
     if not text:
@@ -40,7 +43,9 @@ def frames(query: tuple[str, ...], as_json: bool, model: str) -> None:
         ]
         lines = []
         for entry in found:
-            lines.append(f"{click.style(entry['name'], bold=True)}  {', '.join(entry['lexical_units'])}")
+            lines.append(
+                f"{click.style(entry['name'], bold=True)}  {', '.join(entry['lexical_units'])}"
+            )
             lines.append("  " + textwrap.shorten(entry["definition"], 96, placeholder=" ..."))
     else:
         try:

@@ -68,12 +68,17 @@ def link(inputs: tuple[Path, ...], score: bool, split: str | None, **options: An
     settings["cases"] = common.split_names([options["cases"] or ""]) or None
     settings["top"] = CANDIDATES if score else options["top"]
     linker = Linker(
-        vectors=options["vectors"], encoder=options["encoder"], threads=options["threads"], **settings
+        vectors=options["vectors"],
+        encoder=options["encoder"],
+        threads=options["threads"],
+        **settings,
     )
     read = (
         one
         for path in files
-        for one in read_case_frames(path, format=options["input_format"], encoding=options["encoding"])
+        for one in read_case_frames(
+            path, format=options["input_format"], encoding=options["encoding"]
+        )
     )
     case_frames = (
         replace(one, id=number) if one.id is None else one

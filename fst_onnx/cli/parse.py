@@ -96,7 +96,10 @@ def parse(texts: tuple[str, ...], inputs: tuple[Path, ...], **options: Any) -> N
     parser = Parser(options["model"], threads=options["threads"])
     control: dict[str, Any] = {
         "triggers": list(map(parse_trigger, options["triggers"])) or None,
-        "frames": sorted(parser.lexicon.frame(n).name for n in common.split_names(options["frames"])) or None,
+        "frames": sorted(
+            parser.lexicon.frame(n).name for n in common.split_names(options["frames"])
+        )
+        or None,
         "min_score": options["min_score"],
     }
     if destination.format == "csv":

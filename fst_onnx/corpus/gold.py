@@ -15,7 +15,7 @@ from .text import numbered_lines, read_jsonl
 
 def read_annotations(path: Path, lexicon: Lexicon) -> list[Annotated]:
     """Every sentence of a file. Raises InputError with the line of the first bad annotation."""
-    found = []
+    found: list[Annotated] = []
     for number, record in read_jsonl(numbered_lines(path, "utf-8"), str(path)):
         try:
             found += _sentences(record, lexicon)
@@ -34,7 +34,7 @@ def _sentences(record: dict[str, Any], lexicon: Lexicon) -> Iterator[Annotated]:
     # Each sentence reaches to the next, and two that a frame spans are taken as one.
     cuts = {start for start, _ in bounds[1:]}
     for frame in frames:
-        offsets = [offset for span in (*frame.triggers, *frame.elements) for offset in span[-2:]]
+        offsets = [*frame.triggers[0], *(n for e in frame.elements for n in (e.start, e.end))]
         cuts.difference_update(range(min(offsets) + 1, max(offsets)))
     frames.sort(key=lambda frame: frame.triggers, reverse=True)
     for start, end in pairwise([0, *sorted(cuts), len(text)]):
@@ -53,7 +53,9 @@ def _annotation(text: str, record: Any, lexicon: Lexicon) -> Annotation:
     for element in _field(record, "elements", list) if "elements" in record else ():
         role = _field(element, "name", str)
         if role not in frame.elements:
-            raise InputError(f"{frame.name} has no role {role!r}; it has {', '.join(frame.elements)}")
+            raise InputError(
+                f"{frame.name} has no role {role!r}; it has {', '.join(frame.elements)}"
+            )
         labels.append(Label(role, *_span(text, element)))
     labels.sort(key=lambda label: label.start)
     for one, other in pairwise(labels):
@@ -68,7 +70,9 @@ def _annotation(text: str, record: Any, lexicon: Lexicon) -> Annotation:
 def _span(text: str, record: Any) -> tuple[int, int]:
     start, end = _field(record, "start", int), _field(record, "end", int)
     if not 0 <= start < end <= len(text):
-        raise InputError(f"the span {start}:{end} is out of range: the text has {len(text)} characters")
+        raise InputError(
+            f"the span {start}:{end} is out of range: the text has {len(text)} characters"
+        )
     if record.get("text", text[start:end]) != text[start:end]:
         raise InputError(f"the span {start}:{end} is {text[start:end]!r}, not {record['text']!r}")
     return start, end

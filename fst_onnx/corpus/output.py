@@ -11,6 +11,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -117,7 +118,11 @@ def to_file(job: Job[I, R], path: Path, settings: Mapping[str, object], *, resum
                 digest = digests.popleft() if count else record.input
                 # One assignment, so that Ctrl-C cannot leave a record that is half right.
                 record = _Record(
-                    record.settings, record.items + count, digest, record.size + len(data), written.hexdigest()
+                    record.settings,
+                    record.items + count,
+                    digest,
+                    record.size + len(data),
+                    written.hexdigest(),
                 )
                 if time.monotonic() - saved > _SAVE_SECONDS:
                     _save(record, path, file)
@@ -126,9 +131,15 @@ def to_file(job: Job[I, R], path: Path, settings: Mapping[str, object], *, resum
                 if not count:
                     record.finished = True
                     break
+        except OSError as error:
+            if error.filename not in (None, str(_partial_path(path))):
+                raise
+            advice = "what was written is safe, and --resume will go on from it"
+            raise OSError(error.errno, f"{error.strerror}; {advice}", str(path)) from error
         finally:
             file.truncate(record.size)
-            _save(record, path, file)
+            with suppress(OSError):  # On a full disk, the last record that was saved still holds.
+                _save(record, path, file)
 
 
 def _texts(results: Iterable[R], writer: Writer[R], *, fresh: bool) -> Iterator[tuple[str, int]]:
@@ -161,9 +172,13 @@ def record_path(path: Path) -> Path:
     return path.with_name(f".{path.name}{RECORD_SUFFIX}")
 
 
+def _partial_path(path: Path) -> Path:
+    return record_path(path).with_suffix(".partial")
+
+
 def _save(record: _Record, path: Path, file: IO[bytes]) -> None:
     os.fsync(file.fileno())
-    partial = record_path(path).with_suffix(".partial")
+    partial = _partial_path(path)
     try:
         with partial.open("w", encoding="utf-8") as out:
             json.dump(asdict(record), out)

@@ -67,8 +67,8 @@ def _frame(text: str, bounds: Bounds, frame: Frame) -> str:
             return f"{escape(before)}<b>{escape(trigger.text)}</b>{escape(after)}"
         return escape(text[start:end])
 
-    starts, ends = zip(*((s.start, s.end) for s in (trigger, *frame.elements)), strict=True)
-    at, stop = max(bounds.start, min(starts) - _CONTEXT), min(bounds.end, max(ends) + _CONTEXT)
+    edges = [trigger.start, trigger.end, *(n for e in frame.elements for n in (e.start, e.end))]
+    at, stop = max(bounds.start, min(edges) - _CONTEXT), min(bounds.end, max(edges) + _CONTEXT)
     spans = ["… " * (at > bounds.start)]
     for element in frame.elements:
         kind = "core" if element.core else "other"

@@ -96,7 +96,7 @@ def parse_trigger(spec: object) -> Trigger:
         at, _, frame = (part.strip() for part in spec.partition("="))
         return Trigger(int(at) if at.isdecimal() else at, frame or None)
     if isinstance(spec, dict):
-        place = spec["trigger"] if isinstance(spec.get("trigger"), dict) else spec
+        place: Any = spec["trigger"] if isinstance(spec.get("trigger"), dict) else spec
         return Trigger(place.get("start", place.get("text")), spec.get("frame", spec.get("name")))
     return Trigger(spec)  # type: ignore[arg-type]  # The parser names what is wrong with it.
 
@@ -147,13 +147,15 @@ def _refuse_json(lines: Lines, source: str) -> Lines:
 def _rows(lines: Lines, source: str, kind: str, options: ReadOptions) -> Records:
     """The rows below the header, with their line numbers."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    at, delimiter, header = _find_header(lines, source, kind, options)
+    at, delimiter, cells = _find_header(lines, source, kind, options)
+    header = [name.strip() for name in cells]
     if len({name.lower() for name in header if name}) < sum(map(bool, header)):
         raise InputError(f"{source}, line {at}: the header names a column twice")
-    texts = (line for _, line in lines)
+    texts: Iterator[str] = (line for _, line in lines)
     if kind == "tsv":
         texts = map(_protect_quotes, texts)
-    reader = csv.reader(texts, delimiter=delimiter, strict=True)
+    typed = any(cell.startswith(" ") for cell in cells[1:])  # As in: id, "some text"
+    reader = csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=typed)
     while True:
         number = at + reader.line_num + 1
         try:
@@ -184,7 +186,9 @@ def _protect_quotes(line: str) -> str:
     return re.sub(r'(?<![^\t])"[^\t\r\n]*"[^\t\r\n]+', quote, line)
 
 
-def _find_header(lines: Lines, source: str, kind: str, options: ReadOptions) -> tuple[int, str, list[str]]:
+def _find_header(
+    lines: Lines, source: str, kind: str, options: ReadOptions
+) -> tuple[int, str, list[str]]:
     """The first line that names the text column: its number, its separator and its names."""
     wanted = [options.text_column.strip().lower()] if options.text_column else _TEXT_NAMES
     widest: list[str] = []
@@ -193,12 +197,14 @@ def _find_header(lines: Lines, source: str, kind: str, options: ReadOptions) -> 
             cells = next(csv.reader([line[:100_000].rstrip()], delimiter=delimiter))
             names = [name.strip() for name in cells]
             if any(name.lower() in wanted for name in names):
-                return number, delimiter, names
+                return number, delimiter, cells
             widest = max(widest, names, key=len)
     raise _no_column(source, options.text_column or "text", widest, "--text-column")
 
 
-def _record_items(records: Records, source: str, options: ReadOptions) -> Iterator[tuple[int, Item]]:
+def _record_items(
+    records: Records, source: str, options: ReadOptions
+) -> Iterator[tuple[int, Item]]:
     for count, (number, record) in enumerate(records, 1):
         yield count, _record_item(record, f"{source}, line {number}", options, first=count == 1)
 
@@ -221,7 +227,9 @@ def _record_item(record: Mapping[str, Any], origin: str, options: ReadOptions, f
         kept = {name: record.get(column(name, "--keep") or "") for name in options.keep}
     triggers = None
     if options.trigger_column:
-        triggers = _triggers(record.get(column(options.trigger_column, "--trigger-column") or ""), origin)
+        triggers = _triggers(
+            record.get(column(options.trigger_column, "--trigger-column") or ""), origin
+        )
     value = record[text or ""]
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and value == value
     return Item(str(value) if is_number else value, record.get(key or ""), triggers, kept, origin)

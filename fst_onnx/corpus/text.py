@@ -33,7 +33,8 @@ def extension(path: Path) -> str:
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     try:
         if path == STDIN:
-            yield sys.stdin.buffer
+            # A thread left waiting in the buffered stream would hold its lock at exit.
+            yield getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
         else:
             with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
                 yield cast(IO[bytes], file)
@@ -73,7 +74,9 @@ def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
                 text.detach()
 
 
-def read_jsonl(lines: Iterable[tuple[int, str]], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_jsonl(
+    lines: Iterable[tuple[int, str]], source: str
+) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's object, with its line number. Blank lines are skipped."""
     for number, line in lines:
         if line.strip():

@@ -42,7 +42,9 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> str:
     def cell(value: object) -> object:
         if isinstance(value, list | dict | bool):
             return json.dumps(value, ensure_ascii=False)
-        is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+        is_formula = (
+            isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+        )
         return f"'{value}" if is_formula else value
 
     out = io.StringIO()
@@ -83,10 +85,14 @@ def csv_writer(kept: Sequence[str]) -> Writer[Result]:
             for frame in frames:
                 trigger = frame.trigger
                 # Each row repeats its sentence, so an endless one is cut to the trigger's context.
-                sentence = result.text[max(start, trigger.start - 1000) : min(end, trigger.end + 1000)]
+                sentence = result.text[
+                    max(start, trigger.start - 1000) : min(end, trigger.end + 1000)
+                ]
                 row = [result.id, sentence, frame.name, trigger.text, trigger.start, trigger.end]
                 row += [frame.lexical_unit, frame.score]
-                rows += [[*row, e.name, e.text, e.start, e.end, e.core] for e in frame.elements] or [row]
+                rows += [
+                    [*row, e.name, e.text, e.start, e.end, e.core] for e in frame.elements
+                ] or [row]
         extra = [result.columns.get(name) for name in kept]
         rows = rows or [[result.id, result.text]]
         return csv_lines([*row, *[None] * (len(_CSV_COLUMNS) - len(row)), *extra] for row in rows)

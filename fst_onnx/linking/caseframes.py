@@ -53,7 +53,7 @@ class CaseFrame:
 def read_case_frames(
     path: str | os.PathLike[str], *, format: str | None = None, encoding: str = "utf-8"
 ) -> Iterator[CaseFrame]:
-    """Stream a "jsonl" or "xml" file, gzipped or not. Raises InputError with a bad line's number."""
+    """Stream a "jsonl" or "xml" file, gzipped or not. Raises InputError at a bad line."""
     path = Path(path)
     if (format or extension(path)) == "xml":
         yield from _KyotoReader(path).read(encoding)

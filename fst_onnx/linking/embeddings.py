@@ -19,7 +19,6 @@ DEFAULT_ENCODER = Checkpoint(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "Apache-2.0",
-
 )
 _BATCH_PIECES = 256
 _LONGEST = 64
@@ -59,7 +58,7 @@ class Encoder:
         rows = [self.tokenizer.encode(text[: 16 * _LONGEST]).ids for text in texts]
         vectors = np.array(
             run_batches(
-                lambda batch: self._graph(pieces=np.array(batch, np.int64))[0],
+                lambda batch: self._graph(pieces=np.array(batch, np.int64))[0].mean(1),
                 rows,
                 [len(row) for row in rows],
                 budget=_BATCH_PIECES,
@@ -96,7 +95,9 @@ class VecFile:
             self._rows.setdefault(word, len(values) // (4 * self.width))
             values += vector.tobytes()
         if (found := len(values) // (4 * self.width)) != count:
-            raise InputError(f"{path}, line 1: the header says {count} words, but there are {found}")
+            raise InputError(
+                f"{path}, line 1: the header says {count} words, but there are {found}"
+            )
         values += bytes(4 * self.width)  # The last row stands for every missing word.
         self._vectors = np.frombuffer(values, np.float32).reshape(-1, self.width)
         checksum = hashlib.sha256(values)

@@ -48,7 +48,7 @@ class Space:
 
 
 class Index:
-    """Frame `f` owns rows `starts[f]` to `starts[f + 1]` of the arrays that go with those starts."""
+    """Frame `f` owns rows `starts[f]` to `starts[f + 1]` of the arrays with such starts."""
 
     def __init__(self, embeddings: Embeddings) -> None:
         table = read_table(TABLE_PATH)
@@ -113,7 +113,9 @@ def _embed(frames: list[dict[str, Any]], embeddings: Embeddings) -> dict[str, Fl
     verbs = rows(verb for frame in frames for verb in frame["verbs"])
     elements = np.array([mean_direction(counts, vectors) for counts in fillers])
     if not verbs.any() or not elements.any():
-        raise InputError("the English vectors hold none of FrameNet's words; are the files swapped?")
+        raise InputError(
+            "the English vectors hold none of FrameNet's words; are the files swapped?"
+        )
     clauses = [rows(frame["clauses"] or frame["verbs"]) for frame in frames]
     verb_space = Space.fit([verbs], power=0.5, floor=0.1)
     # Within a frame, clauses differ mostly by their nouns, so this brings out what the frame adds.

@@ -128,7 +128,9 @@ class Linker:
 
     def rank(self, query: Query) -> list[Link]:
         index, scores = self.index, self.method.candidates(query)
-        best = np.argsort(-scores, kind="stable")[: CANDIDATES if self.method.reranks else self._top]
+        best = np.argsort(-scores, kind="stable")[
+            : CANDIDATES if self.method.reranks else self._top
+        ]
         best = best[np.isfinite(scores[best])]
         align = Aligner(self.method.pair_scores(query), query.obligatory)
         aligned = [align(*index.element_starts[frame : frame + 2]) for frame in best.tolist()]
@@ -159,7 +161,9 @@ class Linker:
         totals = {case: sum(case_frame.cases.get(case, {}).values()) for case in sorted(used)}
         order = sorted(filter(totals.get, totals), key=lambda c: (self._slot(c), -totals[c]))
         cases = {
-            case: dict(nlargest(_MOST_NOUNS, sorted(case_frame.cases[case].items()), lambda n: n[1]))
+            case: dict(
+                nlargest(_MOST_NOUNS, sorted(case_frame.cases[case].items()), lambda n: n[1])
+            )
             for case in order[:_MOST_CASES]
         }
         # The words go in English order, since that is how FrameNet's clauses were embedded.
@@ -193,7 +197,9 @@ class Linker:
         )
 
     def _embed(self, texts: set[str]) -> dict[str, Floats]:
-        vectors = {text: kept for text in texts if (kept := self._cache.pop(text, None)) is not None}
+        vectors = {
+            text: kept for text in texts if (kept := self._cache.pop(text, None)) is not None
+        }
         if missing := [text for text in texts if text not in vectors]:
             rows = map(np.copy, unit(self._source.embed(missing)))
             vectors.update(zip(missing, rows, strict=True))

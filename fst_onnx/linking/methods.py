@@ -50,7 +50,9 @@ class Aligner:
         # obligatory case that is the very last resort.
         self._spare = np.zeros((len(scores), len(scores)), np.float64)
         if obligatory is not None:
-            self._spare[obligatory] = -1e3 * (1 + np.abs(scores[np.isfinite(scores)]).max(initial=0))
+            self._spare[obligatory] = -1e3 * (
+                1 + np.abs(scores[np.isfinite(scores)]).max(initial=0)
+            )
 
     def __call__(self, start: int, stop: int) -> tuple[Pairs, float]:
         """Align the cases with the elements from `start` to `stop`, and sum the pairs' scores."""
@@ -70,7 +72,7 @@ class Published:
         starts, sizes = np.array(index.unit_starts[:-1]), np.diff(index.unit_starts)
         columns = np.arange(sizes.max())
         self._grid = np.where(columns < sizes[:, None], starts[:, None] + columns, -1)
-        self._grid[~index.units.any(1)[self._grid]] = -1
+        self._grid[np.take(~index.units.any(1), self._grid)] = -1
 
     def candidates(self, query: Query) -> Floats:
         similarities = np.append(self._index.units @ query.verb, np.float32(-np.inf))
@@ -84,7 +86,11 @@ class Published:
 
     def rescore(self, query: Query, scores: Floats, sums: Floats) -> Floats:
         # Two negative factors must not make a good score.
-        return scores * np.where(scores < 0, abs(sums), sums) if self.reranks and query.names else scores
+        return (
+            scores * np.where(scores < 0, abs(sums), sums)
+            if self.reranks and query.names
+            else scores
+        )
 
 
 class Frequency(Published):
@@ -140,7 +146,8 @@ class Clause:
     def pair_scores(self, query: Query) -> Floats:
         similarities = (self._elements @ self._index.noun_space(query.cases).T).T
         evidence = self._NOUN_WEIGHT * similarities + self._role_given_slot[query.slots]
-        return (evidence - self._UNALIGNED) * query.weights[:, None]
+        scores: Floats = (evidence - self._UNALIGNED) * query.weights[:, None]
+        return scores
 
     def rescore(self, query: Query, scores: Floats, sums: Floats) -> Floats:
         return scores
@@ -152,4 +159,6 @@ def make_method(name: str, index: Index) -> Method:
         return Clause(index)
     if name == "frequency":
         return Frequency(index, ~every)
-    return Published(index, {"all-elements": every, "core-only": index.core, "verb-only": ~every}[name])
+    return Published(
+        index, {"all-elements": every, "core-only": index.core, "verb-only": ~every}[name]
+    )

@@ -30,4 +30,6 @@ def _alignment(link: Link) -> str:
     return " ".join(f"{case}={role}" for case, role in link.alignment.items())
 
 
-CSV = Writer(_csv_rows, csv_lines([["id", "predicate", "rank", "frame", "score", "alignment", "error"]]))
+CSV = Writer(
+    _csv_rows, csv_lines([["id", "predicate", "rank", "frame", "score", "alignment", "error"]])
+)

@@ -77,7 +77,9 @@ class TriggerGrammar(Grammar[_Place]):
         return self._options[state]
 
     def guess(self, state: _Place, options: Mapping[int, _Place], drafted: int) -> int:
-        return next(t for t, to in options.items() if to.node.values[0] == self._guesses[to.segment])
+        return next(
+            t for t, to in options.items() if to.node.values[0] == self._guesses[to.segment]
+        )
 
     def overhear(self, state: _Place, token: int) -> None:
         segment, node = self.options(state)[token]

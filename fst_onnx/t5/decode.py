@@ -105,7 +105,9 @@ def decode(
             states = states[len(tokens) :]
 
 
-def _answer(graphs: T5Graphs, states: Floats, questions: list[_Question]) -> list[tuple[int, float]]:
+def _answer(
+    graphs: T5Graphs, states: Floats, questions: list[_Question]
+) -> list[tuple[int, float]]:
     """The best option of each question, and its probability among the options."""
     tokens = [token for question in questions for token in question.options]
     places = [question.fed - 1 for question in questions for _ in question.options]

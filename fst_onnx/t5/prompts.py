@@ -51,4 +51,6 @@ def elements_prompt(sentence: Sentence, trigger: int, frame: FrameType) -> str:
 
 def elements_output(sentence: Sentence, elements: Iterable[tuple[str, int, int]]) -> str:
     """The element stage's output, for roles with their first and last word."""
-    return " | ".join(f"{role} = {sentence.join((), first, last)}" for role, first, last in elements)
+    return " | ".join(
+        f"{role} = {sentence.join((), first, last)}" for role, first, last in elements
+    )

@@ -135,7 +135,9 @@ class ElementGrammar(Grammar[_State]):
                     if end <= limit:
                         reached.setdefault(token, []).append(_Cursor(first, end, limit))
         done, node, space = state.done, state.node, letters.space
-        return {t: _State(done, node, tuple(dict.fromkeys(c)), t == space) for t, c in reached.items()}
+        return {
+            t: _State(done, node, tuple(dict.fromkeys(c)), t == space) for t, c in reached.items()
+        }
 
     def _free(self, done: tuple[Role, ...]) -> tuple[_Cursor, ...]:
         """A cursor at the start of each word that no element has taken."""

@@ -1,0 +1,129 @@
+"""Checkpoints to model folders, on tiny random models."""
+
+import numpy as np
+import pytest
+import sentencepiece
+import torch
+from conftest import GIVING, ROOT, check_spans, records
+from transformers import T5Config, T5ForConditionalGeneration
+
+from fst_onnx import FrameSemanticTransformer, ModelError, Parser
+from fst_onnx.manifest import Manifest
+from fst_onnx.models import Checkpoint
+from fst_onnx_export import checkpoints, convert, t5_graphs
+from fst_onnx_export.quantize import WEIGHT_LIMIT
+
+GATED = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "num_decoder_layers": 1}
+
+
+def tiny_t5(folder, **options):
+    """Laid out as upstream's checkpoints are: a .bin file, and only spiece.model."""
+    folder.mkdir()
+    sentencepiece.SentencePieceTrainer.train(
+        input=ROOT / "fst_onnx" / "prose.txt",
+        model_prefix=folder / "spiece",
+        vocab_size=400,
+        user_defined_symbols=["▁|", "▁*", "=", "_"],
+        **{"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "minloglevel": 2},
+    )
+    torch.manual_seed(0)
+    sizes = {
+        "vocab_size": 512,
+        "d_model": 32,
+        "d_kv": 16,
+        "d_ff": 64,
+        "num_heads": 3,
+        "num_layers": 2,
+    }
+    config = T5Config(**sizes, decoder_start_token_id=0, **options)
+    T5ForConditionalGeneration(config).save_pretrained(folder, safe_serialization=False)
+    return folder
+
+
+@pytest.mark.parametrize("options", [{}, GATED], ids=["v1.0", "v1.1"])
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("int8", 0.1)])
+def test_graphs_match_torch(tmp_path, options, precision, tolerance):
+    source = Checkpoint(str(tiny_t5(tmp_path / "checkpoint", **options)))
+    assert convert.convert(source, tmp_path / "model", precision=precision).error < tolerance
+    check_spans(Parser(tmp_path / "model").parse(GIVING, triggers=["gave", "box"]))
+
+    original, restored = (
+        checkpoints.load(c).model for c in (source, Checkpoint(str(tmp_path / "model")))
+    )
+    for (name, a), b in zip(
+        original.state_dict().items(), restored.state_dict().values(), strict=True
+    ):
+        assert (a - b).abs().max() <= (precision == "int8") * a.abs().max() / WEIGHT_LIMIT, name
+
+
+@pytest.mark.parametrize("name", ["edge", "fast"])
+def test_a_bundled_model_survives_a_round_trip_in_fp32(cli, name):
+    assert "Agreement with torch" in cli("export", name, "-o", "copy", "--precision", "fp32").stdout
+    model = checkpoints.load(Checkpoint(name)).model
+    with torch.no_grad():
+        folder = Parser("copy").folder
+        pairs = convert._FAMILIES[type(model)].compare(
+            model, folder, Manifest.read(folder).settings
+        )
+    for theirs, ours in pairs:
+        np.testing.assert_allclose(ours, theirs, atol=2e-3)
+    frames = [records(cli("parse", "-m", m, GIVING).stdout)[0]["frames"][0] for m in (name, "copy")]
+    assert frames[0]["elements"] == frames[1]["elements"]
+
+
+@pytest.mark.parametrize("name", ["edge", "fast"])
+def test_weights_cannot_saturate_a_cpu_without_vnni(name):
+    import onnx
+
+    for path in Parser(name).folder.glob("*.onnx"):
+        graph = onnx.load(path).graph
+        used = {node.input[1] for node in graph.node if node.op_type == "MatMulIntegerToFloat"}
+        peaks = [
+            abs(onnx.numpy_helper.to_array(t)).max() for t in graph.initializer if t.name in used
+        ]
+        assert 2 * 255 * int(max(peaks)) < 2**15
+
+
+def test_a_failed_check_leaves_nothing(tmp_path, monkeypatch):
+    source = tiny_t5(tmp_path / "checkpoint")
+    monkeypatch.setattr(t5_graphs._Stack, "feed_forward", lambda self, layer, x: x)
+    with pytest.raises(ModelError, match="graphs differ"):
+        convert.convert(Checkpoint(str(source)), tmp_path / "model", precision="fp32")
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_bad_checkpoints_and_targets(cli, tmp_path):
+    source = tiny_t5(tmp_path / "checkpoint", inference_loader="Propbank34InferenceLoader")
+    assert "Propbank34" in cli("export", source, "-o", "model", status=1).stderr
+    assert "already exists" in cli("export", source, "-o", source, status=1).stderr
+    assert "run: fst-onnx export" in cli("parse", "-m", source, GIVING, status=1).stderr
+    (source / "pytorch_model.bin").write_bytes(b"")
+    assert "cannot be opened" in cli("export", source, "-o", "model", status=1).stderr
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_an_official_model_is_fetched_pinned_and_exported_once(tmp_path, monkeypatch):
+    source, calls = tiny_t5(tmp_path / "hub"), []
+    monkeypatch.setenv("FST_ONNX_CACHE", str(tmp_path / "cache"))
+
+    def download(name, revision, allow_patterns):
+        calls.append((name, revision))
+        return source
+
+    monkeypatch.setattr(checkpoints, "snapshot_download", download)
+    folder = Parser("small").folder
+    assert set(calls) == {("chanind/frame-semantic-transformer-small", "v0.2.0")}
+    assert Manifest.read(folder).licence.startswith("Apache-2.0")
+    calls.clear()
+    assert (FrameSemanticTransformer("small").parser.folder, calls) == (folder, [])
+    assert FrameSemanticTransformer(str(source)).detect_frames("").frames == []
+
+
+def test_an_official_model_with_no_network_says_what_to_do(cli, tmp_path, monkeypatch):
+    def download(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setenv("FST_ONNX_CACHE", str(tmp_path))
+    monkeypatch.setattr(checkpoints, "snapshot_download", download)
+    message = cli("parse", "-m", "base", GIVING, status=1).stderr
+    assert "fst-onnx export chanind/frame-semantic-transformer-base --revision v0.2.0" in message

@@ -1,0 +1,55 @@
+"""Finding and checking model folders."""
+
+import json
+import shutil
+import sys
+
+import pytest
+from conftest import GIVING
+
+from fst_onnx import ModelError, Parser, SetupError
+from fst_onnx.models import BUNDLED
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(BUNDLED["fast"], tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    "name", ["encoder.onnx", "lexicon.json.gz", "tokenizer.json", "manifest.json"]
+)
+@pytest.mark.parametrize("harm", ["cut", "flip", "delete"])
+def test_a_damaged_folder_names_the_file(cli, folder, name, harm):
+    data = bytearray((folder / name).read_bytes())
+    data[len(data) // 2] ^= 1
+    (folder / name).write_bytes(data[:100] if harm == "cut" else data)
+    if harm == "delete":
+        (folder / name).unlink()
+    (line,) = cli("parse", "-m", folder, GIVING, status=1).stderr.splitlines()
+    assert str(folder / name) in line
+
+
+def test_a_newer_folder_is_refused(folder):
+    (folder / "manifest.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(ModelError, match=r"manifest.json: model format 2 is newer.*upgrade"):
+        Parser(folder).parse(GIVING)
+
+
+def test_an_unknown_name_lists_the_known():
+    with pytest.raises(ModelError, match="edge, fast, small, base"):
+        Parser("tiny")
+
+
+def test_an_official_model_without_the_extra_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("FST_ONNX_CACHE", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "fst_onnx_export.convert", None)
+    with pytest.raises(SetupError, match=r'pip install ".\[export\]"'):
+        Parser("small")
+
+
+@pytest.mark.parametrize(("name", "megabytes"), [("edge", 65), ("fast", 45)])
+def test_bundled_sizes(name, megabytes):
+    sizes = [path.stat().st_size / 1e6 for path in BUNDLED[name].iterdir()]
+    assert sum(sizes) <= megabytes
+    assert max(sizes) < 50

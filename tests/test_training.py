@@ -1,0 +1,237 @@
+"""Training data, the loop, and `finetune` from end to end."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+from random import Random
+
+import pytest
+import torch
+from conftest import COMMAND, GIVING, GIVING_ROLES, records, roles
+from transformers import BertConfig, BertModel, T5Config, T5ForConditionalGeneration
+
+from fst_onnx import Parser, framenet
+from fst_onnx.models import Checkpoint
+from fst_onnx_export import checkpoints
+from fst_onnx_export.lexicon import build_lexicon
+from fst_onnx_export.training import augment, propbank, recipe
+
+pytestmark = pytest.mark.usefixtures("corpora")
+
+INVENTORY = [
+    {"name": "Feeding", "core": ["Feeder", "Eater"], "lexical_units": ["feed.v"]},
+    {"name": "Washing", "core": ["Washer", "Washed"], "lexical_units": ["wash.v"]},
+]
+
+
+def annotated(who, verb, frame, whom):
+    text = f"{who} {verb} the {whom}."
+
+    def span(part, **more):
+        return {
+            "text": part,
+            "start": text.index(part),
+            "end": text.index(part) + len(part),
+            **more,
+        }
+
+    elements = [span(who, name=frame["core"][0]), span(f"the {whom}", name=frame["core"][1])]
+    return {
+        "text": text,
+        "frames": [{"name": frame["name"], "trigger": span(verb), "elements": elements}],
+    }
+
+
+@pytest.fixture
+def own_data(cli):
+    lines = [
+        annotated(who, verb, frame, whom)
+        for who in ("Ana", "Bob", "Kim", "Sam", "Tom")
+        for verb, frame in zip(("fed", "washed"), INVENTORY, strict=True)
+        for whom in ("dog", "cat", "horse")
+    ]
+    Path("train.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    Path("frames.json").write_text(json.dumps(INVENTORY))
+    return ["--train", "train.jsonl", "--inventory", "frames.json", "--threads", "1"]
+
+
+def tiny(name):
+    """An untrained checkpoint with the tokenizer of a bundled model."""
+    torch.manual_seed(0)
+    tokenizer = checkpoints.load(Checkpoint(name)).tokenizer
+    if name == "edge":
+        sizes = {"d_model": 64, "d_kv": 16, "d_ff": 128, "num_heads": 4, "num_layers": 1}
+        model = T5ForConditionalGeneration(T5Config(**sizes, decoder_start_token_id=0))
+    else:
+        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+        model = BertModel(BertConfig(**sizes, num_hidden_layers=1))
+    model.save_pretrained("tiny")
+    tokenizer.save_pretrained("tiny")
+    return "tiny"
+
+
+@pytest.mark.parametrize("name", ["edge", "fast"])
+def test_a_tiny_model_learns_is_exported_and_parses(cli, own_data, name, monkeypatch):
+    from fst_onnx_export.training import loop
+
+    # The budget is counted in steps here, so that a slow machine learns as much as a quick one.
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(loop, "monotonic", lambda: next(ticks) / 10)
+    minutes = 3 if name == "edge" else 0.3
+    cli(
+        "finetune",
+        "--from",
+        tiny(name),
+        *own_data,
+        "--minutes",
+        minutes,
+        "--checks",
+        2,
+        "-o",
+        "run",
+    )
+    assert len(records(Path("run/curve.jsonl").read_text())) == 2
+    cli("export", "run", "-o", "model")
+    assert roles(Parser("model").parse("Kim fed the cat."), "Feeding") == {
+        "Feeder": "Kim",
+        "Eater": "the cat",
+    }
+    scores = json.loads(cli("evaluate", "-m", "model", "--data", "train.jsonl", "--json").stdout)
+    assert scores["end_to_end"]["elements"]["f1"] > 0.9
+
+
+def test_a_killed_run_resumes(cli, own_data):
+    options = ["finetune", "--from", tiny("fast"), *own_data, "--checks", "6", "-o", "run"]
+    with subprocess.Popen([*COMMAND, *options, "--minutes", "0.15"]) as run:
+        curve = Path("run/curve.jsonl")
+        while run.poll() is None and not (curve.exists() and curve.read_text().count("\n") > 1):
+            time.sleep(0.05)
+        run.kill()
+    before = torch.load("run/training-state.pt")["progress"]
+    assert 0 < before["done"] < 1
+    assert "whose inventory" in cli(*options, "--inventory", "propbank", status=1).stderr
+    cli(*options, "--minutes", "0.15")
+    after = torch.load("run/training-state.pt")["progress"]
+    assert after["done"] == 1
+    assert after["steps"] > before["steps"]
+    assert after["seconds"] < before["seconds"] + 9
+
+
+def test_a_bundled_model_is_adapted_on_its_own_output(cli, prose):
+    cli("parse", "-m", "fast", "-o", "silver.jsonl", *prose[:20], GIVING)
+    cli(
+        "finetune",
+        "--from",
+        "fast",
+        "--train",
+        "silver.jsonl",
+        "--minutes",
+        0.01,
+        "--checks",
+        1,
+        "-o",
+        "run",
+    )
+    cli("export", "run", "-o", "model")
+    assert roles(Parser("model").parse(GIVING), "Giving") == GIVING_ROLES
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"name": "Cook"}, "Feeding has no role 'Cook'"),
+        ({"end": 99}, "the span 0:99 is out of range"),
+        ({"end": 2}, "the span 0:2 is 'An', not 'Ana'"),
+        ({"start": "0"}, "expected an object whose 'start' is of type int"),
+    ],
+)
+def test_bad_annotations_are_refused_by_line(cli, own_data, change, message):
+    bad = annotated("Ana", "fed", INVENTORY[0], "dog")
+    bad["frames"][0]["elements"][0] |= change
+    with Path("train.jsonl").open("a") as file:
+        file.write("\n" + json.dumps(bad))
+    result = cli("finetune", "--from", "fast", *own_data, "-o", "run", status=1)
+    assert f"train.jsonl, line 31: {message}" in result.stderr
+    assert not Path("run").exists()
+
+
+def test_no_held_out_sentence_is_in_any_stage(edge, monkeypatch):
+    monkeypatch.setattr(recipe, "_TAUGHT", 50)
+    splits = {name: framenet.read_split(name) for name in ("train", "dev", "test")}
+    assert [len(split) for split in splits.values()] == [3425, 328, 1354]
+
+    def letters(sentence):
+        return "".join(c for c in sentence.text.lower() if c.isalnum())
+
+    held_out = set(map(letters, splits["dev"] + splits["test"]))
+    assert held_out & set(map(letters, splits["train"]))
+    sources, _ = recipe.gather(
+        recipe.Recipe("edge", propbank=True, teacher="fast"), edge.lexicon, "t5"
+    )
+    assert [s.name for s in sources] == [
+        "triggers",
+        "taught triggers",
+        "train",
+        "exemplars",
+        "propbank",
+    ]
+    assert len(sources[3].sentences) > 150_000
+    for source in sources:
+        assert held_out.isdisjoint(map(letters, source.sentences)), source.name
+
+
+def test_the_bundled_lexicon_is_what_the_code_builds(parser):
+    built = build_lexicon(framenet.read_frames()[0])
+    assert len(built.keys) == 15_336
+    assert (built.keys, built.lemmas) == (parser.lexicon.keys, parser.lexicon.lemmas)
+
+
+@pytest.mark.parametrize("index", range(len(augment.AUGMENTATIONS)))
+def test_augmentations_keep_spans_on_their_words(index):
+    from difflib import SequenceMatcher
+
+    def pieces(sentence):
+        spans = [span for a in sentence.annotations for span in (*a.triggers, *a.elements)]
+        return [sentence.text[span[-2] : span[-1]] for span in spans]
+
+    change, rng, changed, likeness = augment.AUGMENTATIONS[index][1], Random(0), 0, []
+    for gold in framenet.read_split("dev"):
+        new = change(gold, rng)
+        changed += new.text != gold.text
+        for old_piece, piece in zip(pieces(gold), pieces(new), strict=True):
+            assert piece == piece.strip() or old_piece != old_piece.strip()
+            likeness.append(SequenceMatcher(None, old_piece.lower(), piece.lower()).ratio())
+    assert changed > 3
+    assert sum(likeness) / len(likeness) > 0.98
+
+
+def test_propbank(tmp_path):
+    frames, definitions, examples = propbank.read_frames(
+        framenet.find_corpus("propbank") / "frames"
+    )
+    assert definitions["give.01"] == "transfer"
+    assert next(f for f in frames if f.name == "give.01").core == ["ARG0", "ARG1", "ARG2"]
+    example = next(e for e in examples if e.text.startswith("The executives gave the chefs"))
+    assert [(name, example.text[a:b]) for name, a, b in example.annotations[0].elements] == [
+        ("ARG0", "The executives"),
+        ("ARG2", "the chefs"),
+        ("ARG1", "a standing ovation"),
+    ]
+    rows = ["Ana NNP * - - - - * (ARG0*)", "gave VBD * give 01 - - * (V*)"]
+    rows += ["green JJ * - - - - * (ARG1*", "tea NN * - - - - * *)"]
+    path = tmp_path / "one.conll"
+    path.write_text("#begin\n" + "".join(f"doc 0 {i} {row} -\n" for i, row in enumerate(rows)))
+    (sentence,) = propbank.read_conll(path)
+    assert sentence.annotations == (("give.01", ((4, 8),), (("ARG0", 0, 3), ("ARG1", 9, 18))),)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("fast", ["--inventory", "propbank"]), ("edge", None)]
+)
+def test_training_on_propbank(cli, own_data, name, options):
+    options = [*(options or own_data), "--propbank", "--minutes", 0.02, "--checks", 1]
+    cli("finetune", "--from", tiny(name), *options, "-o", "run")
+    assert torch.load("run/training-state.pt")["progress"]["drawn"]["propbank"] > 0
+    cli("export", "run", "-o", "model")
+    assert ("give.01" in Parser("model").lexicon.frames) == (name == "fast")
