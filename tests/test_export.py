@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-import sentencepiece
 import torch
-from conftest import GIVING, ROOT, check_spans, records
-from transformers import T5Config, T5ForConditionalGeneration
+from conftest import GIVING, check_spans, records
+from tiny import tiny_t5
 
 from fst_onnx import FrameSemanticTransformer, ModelError, Parser
 from fst_onnx.manifest import Manifest
@@ -14,30 +13,6 @@ from fst_onnx_export import checkpoints, convert, t5_graphs
 from fst_onnx_export.quantize import WEIGHT_LIMIT
 
 GATED = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "num_decoder_layers": 1}
-
-
-def tiny_t5(folder, **options):
-    """Laid out as upstream's checkpoints are: a .bin file, and only spiece.model."""
-    folder.mkdir()
-    sentencepiece.SentencePieceTrainer.train(
-        input=ROOT / "fst_onnx" / "prose.txt",
-        model_prefix=folder / "spiece",
-        vocab_size=400,
-        user_defined_symbols=["▁|", "▁*", "=", "_"],
-        **{"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "minloglevel": 2},
-    )
-    torch.manual_seed(0)
-    sizes = {
-        "vocab_size": 512,
-        "d_model": 32,
-        "d_kv": 16,
-        "d_ff": 64,
-        "num_heads": 3,
-        "num_layers": 2,
-    }
-    config = T5Config(**sizes, decoder_start_token_id=0, **options)
-    T5ForConditionalGeneration(config).save_pretrained(folder, safe_serialization=False)
-    return folder
 
 
 @pytest.mark.parametrize("options", [{}, GATED], ids=["v1.0", "v1.1"])

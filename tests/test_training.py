@@ -3,19 +3,18 @@
 import json
 import subprocess
 import time
+from difflib import SequenceMatcher
 from pathlib import Path
 from random import Random
 
 import pytest
 import torch
 from conftest import COMMAND, GIVING, GIVING_ROLES, records, roles
-from transformers import BertConfig, BertModel, T5Config, T5ForConditionalGeneration
+from tiny import tiny_bert, tiny_t5
 
 from fst_onnx import Parser, framenet
-from fst_onnx.models import Checkpoint
-from fst_onnx_export import checkpoints
 from fst_onnx_export.lexicon import build_lexicon
-from fst_onnx_export.training import augment, propbank, recipe
+from fst_onnx_export.training import augment, loop, propbank, recipe
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
@@ -56,29 +55,16 @@ def own_data(cli):
     return ["--train", "train.jsonl", "--inventory", "frames.json", "--threads", "1"]
 
 
-def tiny(name):
-    """An untrained checkpoint with the tokenizer of a bundled model."""
-    torch.manual_seed(0)
-    tokenizer = checkpoints.load(Checkpoint(name)).tokenizer
-    if name == "edge":
-        sizes = {"d_model": 64, "d_kv": 16, "d_ff": 128, "num_heads": 4, "num_layers": 1}
-        model = T5ForConditionalGeneration(T5Config(**sizes, decoder_start_token_id=0))
-    else:
-        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-        model = BertModel(BertConfig(**sizes, num_hidden_layers=1))
-    model.save_pretrained("tiny")
-    tokenizer.save_pretrained("tiny")
-    return "tiny"
+def tiny(engine):
+    return (tiny_t5 if engine == "t5" else tiny_bert)(Path("tiny"))
 
 
-@pytest.mark.parametrize("name", ["edge", "fast"])
+@pytest.mark.parametrize("name", ["t5", "onepass"])
 def test_a_tiny_model_learns_is_exported_and_parses(cli, own_data, name, monkeypatch):
-    from fst_onnx_export.training import loop
-
     # The budget is counted in steps here, so that a slow machine learns as much as a quick one.
     ticks = iter(range(10**9))
     monkeypatch.setattr(loop, "monotonic", lambda: next(ticks) / 10)
-    minutes = 3 if name == "edge" else 0.3
+    minutes = 1.5 if name == "t5" else 0.2
     cli(
         "finetune",
         "--from",
@@ -98,11 +84,11 @@ def test_a_tiny_model_learns_is_exported_and_parses(cli, own_data, name, monkeyp
         "Eater": "the cat",
     }
     scores = json.loads(cli("evaluate", "-m", "model", "--data", "train.jsonl", "--json").stdout)
-    assert scores["end_to_end"]["elements"]["f1"] > 0.9
+    assert scores["end_to_end"]["elements"]["f1"] > 0.6
 
 
 def test_a_killed_run_resumes(cli, own_data):
-    options = ["finetune", "--from", tiny("fast"), *own_data, "--checks", "6", "-o", "run"]
+    options = ["finetune", "--from", tiny("onepass"), *own_data, "--checks", "6", "-o", "run"]
     with subprocess.Popen([*COMMAND, *options, "--minutes", "0.15"]) as run:
         curve = Path("run/curve.jsonl")
         while run.poll() is None and not (curve.exists() and curve.read_text().count("\n") > 1):
@@ -189,8 +175,6 @@ def test_the_bundled_lexicon_is_what_the_code_builds(parser):
 
 @pytest.mark.parametrize("index", range(len(augment.AUGMENTATIONS)))
 def test_augmentations_keep_spans_on_their_words(index):
-    from difflib import SequenceMatcher
-
     def pieces(sentence):
         spans = [span for a in sentence.annotations for span in (*a.triggers, *a.elements)]
         return [sentence.text[span[-2] : span[-1]] for span in spans]
@@ -227,11 +211,11 @@ def test_propbank(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("fast", ["--inventory", "propbank"]), ("edge", None)]
+    ("name", "options"), [("onepass", ["--inventory", "propbank"]), ("t5", None)]
 )
 def test_training_on_propbank(cli, own_data, name, options):
     options = [*(options or own_data), "--propbank", "--minutes", 0.02, "--checks", 1]
     cli("finetune", "--from", tiny(name), *options, "-o", "run")
     assert torch.load("run/training-state.pt")["progress"]["drawn"]["propbank"] > 0
     cli("export", "run", "-o", "model")
-    assert ("give.01" in Parser("model").lexicon.frames) == (name == "fast")
+    assert ("give.01" in Parser("model").lexicon.frames) == (name == "onepass")

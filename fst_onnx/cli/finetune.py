@@ -68,14 +68,12 @@ def finetune(
     fst-onnx finetune --from google-t5/t5-small --minutes 480 -o t5-checkpoint
     """
     with needs_extra("export", "finetune"):
-        from fst_onnx_export.training import recipe
+        from fst_onnx_export.training.recipe import Recipe, finetune
 
     if framenet is None:
         framenet = not train and inventory in (None, "framenet")
-    chosen = recipe.Recipe(
-        start, train, dev, inventory, framenet, exemplars, propbank, conll, teacher
-    )
-    progress = recipe.finetune(
+    chosen = Recipe(start, train, dev, inventory, framenet, exemplars, propbank, conll, teacher)
+    progress = finetune(
         chosen, output, minutes=minutes, checks=checks, device=device, threads=thread_count(threads)
     )
     common.tell(

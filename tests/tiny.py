@@ -1,0 +1,48 @@
+"""Untrained checkpoints that are small enough to train in a test."""
+
+import sentencepiece
+import torch
+from conftest import ROOT
+from transformers import (
+    BertConfig,
+    BertModel,
+    BertTokenizerFast,
+    T5Config,
+    T5ForConditionalGeneration,
+)
+
+from fst_onnx.models import BUNDLED
+
+
+def tiny_t5(folder, **options):
+    """Laid out as upstream's checkpoints are: a .bin file, and only spiece.model."""
+    folder.mkdir()
+    sentencepiece.SentencePieceTrainer.train(
+        input=ROOT / "fst_onnx" / "prose.txt",
+        model_prefix=folder / "spiece",
+        vocab_size=400,
+        user_defined_symbols=["▁|", "▁*", "=", "_"],
+        **{"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "minloglevel": 2},
+    )
+    torch.manual_seed(0)
+    sizes = {
+        "vocab_size": 512,
+        "d_model": 32,
+        "d_kv": 16,
+        "d_ff": 64,
+        "num_heads": 3,
+        "num_layers": 2,
+    }
+    config = T5Config(**sizes, decoder_start_token_id=0, **options)
+    T5ForConditionalGeneration(config).save_pretrained(folder, safe_serialization=False)
+    return folder
+
+
+def tiny_bert(folder):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    BertModel(BertConfig(**sizes, num_hidden_layers=1)).save_pretrained(folder)
+    BertTokenizerFast(tokenizer_file=str(BUNDLED["fast"] / "tokenizer.json")).save_pretrained(
+        folder
+    )
+    return folder
