@@ -9,10 +9,13 @@ from functools import cached_property
 import regex
 
 # Words are cut as FrameNet cuts them ("did", "n't"). Whatever matches nothing is a gap:
-# white space, emoji, control characters, and the "*" and "_" of Markdown emphasis.
+# white space, emoji, control characters, Markdown's "*" and "_", and (the first branch) terminal
+# colours and HTML formatting tags.
 _WORD = regex.compile(
     r"""
-    (?i: n['’]t | ['’](?:s|m|d|ll|re|ve) ) (?![\p{L}\p{N}])
+    (?: \x1b\[[\d;]*m | </?(?:b|i|u|em|strong|br|p|span|div|a)(?:\ [^<>=]{,30}=[^<>]{,500}|\ ?/)?> )
+        (*SKIP)(*FAIL)
+    | (?i: n['’]t | ['’](?:s|m|d|ll|re|ve) ) (?![\p{L}\p{N}])
     | (?: \p{L}\. ){2,}
     | \p{N}+ (?: [.,:]\p{N}+ )+
     | [\p{L}\p{N}] (?: (?! (?i:n['’]t)\b ) [\p{Cf}_]? [\p{L}\p{N}] | (?!\uFE0F)\p{M} )*

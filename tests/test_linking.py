@@ -145,6 +145,9 @@ def test_which_cases_are_used(vectors):
 
     japanese = {**ARREST, "language": "ja", "cases": {"ga": {"ecilop": 1}, "kara": {"nam": 1}}}
     assert aligned(japanese) == {"ga"}
+    assert aligned(
+        {**japanese, "language": "JA-jp", "cases": {"ガ格": {"nam": 1}, "x": {"nam": 1}}}
+    ) == {"ガ格"}
     assert aligned(japanese, cases=["kara"], obligatory="kara") == {"kara"}
 
 

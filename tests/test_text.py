@@ -20,6 +20,7 @@ from fst_onnx.spelling import lower, natural
         ("the U.S. well-known snake_case", "the U.S. well - known snake_case"),
         ("**bold** _it_ * 🎉 ❤️ x", "bold it x"),
         ("oﬃce Zoe\u0308 co\u00adop", "office Zoë coop"),
+        ("\x1b[32mgo\x1b[0m<br />\0<a href='x'>on</a> <NAME>", "go on < NAME >"),
         ("“a” — b | c", '" a " -- b / c'),
     ],
 )

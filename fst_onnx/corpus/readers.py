@@ -152,7 +152,7 @@ def _rows(lines: Lines, source: str, kind: str, options: ReadOptions) -> Records
     if len({name.lower() for name in header if name}) < sum(map(bool, header)):
         raise InputError(f"{source}, line {at}: the header names a column twice")
     texts: Iterator[str] = (line for _, line in lines)
-    if kind == "tsv":
+    if delimiter == "\t":
         texts = map(_protect_quotes, texts)
     typed = any(cell.startswith(" ") for cell in cells[1:])  # As in: id, "some text"
     reader = csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=typed)
@@ -193,7 +193,7 @@ def _find_header(
     wanted = [options.text_column.strip().lower()] if options.text_column else _TEXT_NAMES
     widest: list[str] = []
     for number, line in islice((pair for pair in lines if pair[1].strip()), _HEADER_SEARCH):
-        for delimiter in "\t" if kind == "tsv" else ",;\t|":
+        for delimiter in "\t,;|" if kind == "tsv" else ",;\t|":
             cells = next(csv.reader([line[:100_000].rstrip()], delimiter=delimiter))
             names = [name.strip() for name in cells]
             if any(name.lower() in wanted for name in names):

@@ -16,7 +16,8 @@ from ..errors import InputError
 from ..items import MAX_CHARACTERS, too_long
 
 STDIN = Path("-")
-_UNDECODED = re.compile("[\udc80-\udcff\0]")
+# Bytes that would not decode, or the NULs that stand between the letters of UTF-16.
+_UNDECODED = re.compile("[\udc80-\udcff]|\0[^\0]\0[^\0]\0|\0\0\0[^\0]\0\0\0")
 _LONGEST_LINE = 4 * MAX_CHARACTERS  # Room for a full item's escapes and other fields.
 
 

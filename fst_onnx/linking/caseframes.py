@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,6 +44,10 @@ class CaseFrame:
             if not _holds_counts(getattr(self, name), depth):
                 raise InputError(f"{name!r} must be {shape}, with no count below 0")
 
+    @property
+    def is_japanese(self) -> bool:
+        return re.match(r"\s*(ja|jp|jpn|japanese)(?![a-z])", str(self.language).lower()) is not None
+
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> "CaseFrame":
         given = {key.strip().lower(): value for key, value in record.items() if value is not None}
@@ -63,6 +68,11 @@ def read_case_frames(
             yield CaseFrame.from_dict(record)
         except InputError as error:
             raise InputError(f"{describe(path)}, line {number}: {error}") from None
+
+
+def plain_case(case: str) -> str:
+    """The one spelling of a case's name by which it is recognised: "ga" for "GA" and "ガ格"."""
+    return _KYOTO_CASES.get(case.strip(), case.strip().lower())
 
 
 def _holds_counts(value: object, depth: int) -> bool:

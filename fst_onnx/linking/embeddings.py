@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
+from unicodedata import normalize
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -92,7 +93,7 @@ class VecFile:
             except ValueError:
                 fault = f"expected a word and {self.width} numbers"
                 raise InputError(f"{path}, line {number}: {fault}") from None
-            self._rows.setdefault(word, len(values) // (4 * self.width))
+            self._rows.setdefault(normalize("NFC", word), len(values) // (4 * self.width))
             values += vector.tobytes()
         if (found := len(values) // (4 * self.width)) != count:
             raise InputError(
@@ -113,6 +114,7 @@ class VecFile:
         return vectors
 
     def _row(self, text: str) -> int:
+        text = normalize("NFC", text.strip())
         # Kyoto's verbal nouns have no する, other sources add it, and vectors may have either.
         spellings = text, text.lower(), text.replace(" ", "_"), text.removesuffix("する")
         return next((self._rows[word] for word in spellings if word in self._rows), -1)

@@ -14,7 +14,7 @@ from ..batching import batches
 from ..errors import InputError
 from ..models import needs_extra
 from ..runtime import Floats, thread_count
-from .caseframes import CaseFrame
+from .caseframes import CaseFrame, plain_case
 from .embeddings import Embeddings, Encoder, VecFile, unit
 from .index import OBJECT, OTHER, SUBJECT, Index, mean_direction
 from .methods import METHODS, Aligner, Pairs, Query, make_method
@@ -96,9 +96,9 @@ class Linker:
         self.index = Index(english)
         self.method = make_method(method, self.index)
         self.identity = [self._source.identity, self.index.identity]
-        self._cases, self._top = cases, top
-        self._subjects = (obligatory,) if obligatory else _SUBJECTS
-        self._objects = (object_case,) if object_case else _OBJECTS
+        self._cases, self._top = list(map(plain_case, cases or ())), top
+        self._subjects = (plain_case(obligatory),) if obligatory else _SUBJECTS
+        self._objects = (plain_case(object_case),) if object_case else _OBJECTS
         self._cache: OrderedDict[str, Floats] = OrderedDict()
 
     def link(self, case_frame: CaseFrame | Mapping[str, Any]) -> Linked:
@@ -153,12 +153,17 @@ class Linker:
         return {query.names[c]: self.index.roles[e] for c, e in zip(cases, elements, strict=True)}
 
     def _slot(self, case: str) -> int:
+        case = plain_case(case)
         return SUBJECT if case in self._subjects else OBJECT if case in self._objects else OTHER
 
     def _prepare(self, case_frame: CaseFrame) -> tuple[Cases, dict[str, float], list[str]]:
         """The commonest nouns of each case in use, each case's total, and some typical clauses."""
-        used = self._cases or (_JAPANESE_CASES if case_frame.language == "ja" else case_frame.cases)
-        totals = {case: sum(case_frame.cases.get(case, {}).values()) for case in sorted(used)}
+        used = self._cases or (_JAPANESE_CASES if case_frame.is_japanese else ())
+        totals = {
+            case: sum(nouns.values())
+            for case, nouns in sorted(case_frame.cases.items())
+            if not used or plain_case(case) in used
+        }
         order = sorted(filter(totals.get, totals), key=lambda c: (self._slot(c), -totals[c]))
         cases = {
             case: dict(
