@@ -110,7 +110,7 @@ def spread(items, count):
 
 
 def f1(parses, gold):
-    scores = score_parses(parses, gold, Parser().lexicon)
+    scores = score_parses([list(map(tuple, parse)) for parse in parses], gold, Parser().lexicon)
     return [round(score.f1, 4) for score in scores.values()]
 
 

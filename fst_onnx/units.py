@@ -12,6 +12,7 @@ _NOTE = re.compile(r"[_ ]?[(\[].*?[)\]]|\.[a-z]+$")
 _WORD = re.compile(r"'s|[^\W_]+|[$%]")
 _REACH = 4  # How far apart the words of a unit such as "turn ... off" may stand.
 _EXPANDED = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "ca": "can"}
+_EXPANDED |= {"wo": "will", "cant": "can"}
 _OBJECT_START = {"a", "an", "the", "his", "her", "its", "my", "our", "their", "your", "it", "me"}
 _BEFORE_NOUN = _OBJECT_START - {"it", "me"} | {"this", "of", "'s"}
 _BEFORE_VERB = {"i", "you", "he", "she", "it", "we", "they", "who", "that", "to", "not", "n't"}

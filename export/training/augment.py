@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from random import Random
@@ -19,6 +20,9 @@ _NEIGHBOURS = {
     for y, row in enumerate(_KEY_ROWS)
     for x, key in enumerate(row)
 }
+_BEFORE_BARE_VERB = re.compile(r"\b(?:to|will|should|must) $")
+_NAMES = """Mark Bill Rose Sue Pat Bob Grant Chase Hope Frank Rob Drew Penny Joy Rich Earl Cliff Dawn
+    Grace Faith Jack Chuck Nick Ray Wade Heather Victor Guy Art Miles""".split()
 _CONTRACTIONS = {" am": " 'm", " are": " 're", " is": " 's", " will": " 'll", " not": " n't"}
 _CONTRACTIBLE = re.compile(
     r"(?i:(?<=\bi)|(?<=\bwe)|(?<=\byou)|(?<=\bthey)|(?<=\bit)|(?<=\bhe)|(?<=\bshe))"
@@ -78,6 +82,47 @@ def contract(sentence: Annotated, _: Random) -> Annotated:
     return substitute(sentence, _CONTRACTIBLE, _CONTRACTIONS.__getitem__)
 
 
+def command(sentence: Annotated, rng: Random) -> Annotated:
+    """Cut "... asked him to turn it off" down to "Turn it off". FrameNet has few requests."""
+    text = sentence.text
+    starts = [a.triggers[0][0] for a in sentence.annotations]
+    verbs = [
+        start
+        for start in starts
+        if _BEFORE_BARE_VERB.search(text[max(start - 8, 0) : start])
+        and _is_mostly_verb(text[start:].split()[0])
+        and all(
+            e.end <= start or e.start >= start
+            for a in sentence.annotations
+            for e in a.elements
+            if a.triggers[0][0] >= start
+        )
+    ]
+    if not verbs:
+        return sentence
+    start = rng.choice(verbs)
+    cut = sentence.edited([Edit(0, start, "")])
+    opening = rng.choice(["", "", "", "Please "])
+    return cut.edited([Edit(0, 0, opening) if opening else Edit(0, 1, cut.text[0].upper())])
+
+
+@cache
+def _is_mostly_verb(word: str) -> bool:
+    counts = Counter[bool]()
+    for lemma in wordnet.lemmas(word):
+        counts[lemma.synset().pos() == "v"] += lemma.count() + 1
+    return counts[True] > counts[False]
+
+
+def rename(sentence: Annotated, rng: Random) -> Annotated:
+    """Put a name that is also a lexical unit in the place of a pronoun."""
+    return substitute(sentence, re.compile(r"\b(?:[Hh]e|[Ss]he|him)\b"), rng.choice(_NAMES))
+
+
+def drop_apostrophes(sentence: Annotated, _: Random) -> Annotated:
+    return substitute(natural(sentence), re.compile(r"(?<=\w)’(?=\w)"), "")
+
+
 def drop_final_stop(sentence: Annotated, _: Random) -> Annotated:
     return substitute(sentence, re.compile(r" ?[.!?]+\s*$"), "")
 
@@ -91,6 +136,8 @@ def upper(sentence: Annotated, _: Random) -> Annotated:
 
 
 AUGMENTATIONS: list[tuple[float, Callable[[Annotated, Random], Annotated]]] = [
+    (0.3, command),
+    (0.1, rename),
     (0.05, synonym),
     (0.04, misspell),
     (0.04, mistype),
@@ -99,6 +146,7 @@ AUGMENTATIONS: list[tuple[float, Callable[[Annotated, Random], Annotated]]] = [
     (0.2, drop_final_stop),
     (0.05, drop_punctuation),
     (0.5, lambda sentence, _: natural(sentence)),
+    (0.04, drop_apostrophes),
     (0.1, lambda sentence, _: lower(sentence)),
     (0.02, upper),
 ]
