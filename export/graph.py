@@ -88,5 +88,12 @@ def write_graph(module: GraphModule, path: Path, *, quantize: bool) -> None:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(path)
     onnxruntime.InferenceSession(traced, options, ["CPUExecutionProvider"])
+    # ONNX Runtime lists every operator set that it knows, and an older release would refuse them.
+    model = onnx.load(path)
+    used = {node.domain for node in model.graph.node}
+    opsets = [opset for opset in model.opset_import if opset.domain in used]
+    model.ClearField("opset_import")
+    model.opset_import.extend(opsets)
+    onnx.save(model, path)
     for leftover in path.parent.glob(f"{traced.name}*"):
         leftover.unlink()

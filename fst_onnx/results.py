@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Span:
     text: str
     start: int
     end: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Element:
     name: str
     text: str
@@ -21,7 +21,7 @@ class Element:
     core: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Frame:
     """An evoked frame.
 
@@ -34,6 +34,14 @@ class Frame:
     lexical_unit: str | None
     score: float
     elements: list[Element]
+
+    def to_dict(self) -> dict[str, Any]:
+        elements = list(map(_fields, self.elements))
+        return {**_fields(self), "trigger": _fields(self.trigger), "elements": elements}
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in value.__slots__}
 
 
 class Bounds(NamedTuple):
@@ -53,17 +61,16 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--format jsonl` writes."""
-        frames = [
-            {
-                **vars(frame),
-                "trigger": dict(vars(frame.trigger)),
-                "elements": [dict(vars(element)) for element in frame.elements],
-            }
-            for frame in self.frames
-        ]
         sentences = [{"start": start, "end": end} for start, end in self.sentences]
-        record = {"id": self.id, "text": self.text, "sentences": sentences, "frames": frames}
-        return {**record, "columns": dict(self.columns)} if self.columns else record
+        columns = {"columns": dict(self.columns)} if self.columns else {}
+        frames = [frame.to_dict() for frame in self.frames]
+        return {
+            "id": self.id,
+            "text": self.text,
+            **columns,
+            "sentences": sentences,
+            "frames": frames,
+        }
 
     def by_sentence(self) -> list[tuple[Bounds, list[Frame]]]:
         """Each sentence with the frames that it evokes."""

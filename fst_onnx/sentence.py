@@ -4,7 +4,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import regex
 
@@ -45,12 +45,13 @@ class Sentence:
     @classmethod
     def read(cls, text: str, start: int = 0, end: int | None = None) -> "Sentence":
         """Cut `text[start:end]` into words. Offsets count from the start of `text`."""
-        matches = list(_WORD.finditer(text, start, end))
-        starts = tuple(match.start() for match in matches)
-        ends = tuple(match.end() for match in matches)
-        words = [_plain(match[0]) for match in matches]
+        spans = [match.span() for match in _WORD.finditer(text, start, end)]
+        starts, ends = zip(*spans, strict=True) if spans else ((), ())
+        words = [
+            _plain(text[first : min(last, first + 4 * _LONGEST_WORD)]) for first, last in spans
+        ]
         spaced = tuple(
-            i > 0 and (starts[i] > ends[i - 1] or "—" in (matches[i - 1][0], matches[i][0]))
+            i > 0 and (starts[i] > ends[i - 1] or "—" in text[starts[i] - 1 : starts[i] + 1])
             for i in range(len(words))
         )
         return cls(tuple(words), spaced, starts, ends)
@@ -85,6 +86,7 @@ class Sentence:
         return word == "%" or any(c.isalnum() or unicodedata.category(c) == "Sc" for c in word)
 
 
+@lru_cache(maxsize=20_000)
 def _plain(word: str) -> str:
     if not word.isascii():
         word = _FOLDABLE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), word)

@@ -2,9 +2,11 @@
 
 import json
 import os
+import pty
 import resource
 import signal
 import subprocess
+import termios
 import time
 from pathlib import Path
 from subprocess import PIPE
@@ -133,3 +135,13 @@ def test_a_pipe_is_answered_line_by_line_and_may_close():
         run.stdout.close()
         run.stdin.write(f"{GIVING}\n".encode())
         assert run.stderr.read() == b""
+
+
+def test_a_terminal_sees_a_progress_bar(cli, corpus):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    subprocess.run([*COMMAND, *JOB, "-o", "out.jsonl"], stderr=theirs, check=True)
+    shown = os.read(ours, 10_000).decode()
+    os.close(ours), os.close(theirs)
+    assert "100%" in shown
+    assert "30 items" in shown

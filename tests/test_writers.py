@@ -29,6 +29,11 @@ def test_jsonl_record(cli):
     }
 
 
+def test_a_long_record_equals_the_apis(cli, fast, prose):
+    text = " ".join(prose)
+    assert records(cli("parse", "-m", "fast", text).stdout) == [fast.parse(text).to_dict()]
+
+
 def test_jsonl_keeps_odd_characters_on_one_line(cli):
     text = "a\u2028b\x85c\ud800d\x1b[31m"
     out = cli(

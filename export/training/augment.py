@@ -21,8 +21,8 @@ _NEIGHBOURS = {
     for x, key in enumerate(row)
 }
 _BEFORE_BARE_VERB = re.compile(r"\b(?:to|will|should|must) $")
-_NAMES = """Mark Bill Rose Sue Pat Bob Grant Chase Hope Frank Rob Drew Penny Joy Rich Earl Cliff Dawn
-    Grace Faith Jack Chuck Nick Ray Wade Heather Victor Guy Art Miles""".split()
+_NAMES = """Mark Bill Rose Sue Pat Bob Grant Chase Hope Frank Rob Drew Penny Joy Rich Earl Cliff
+    Dawn Grace Faith Jack Chuck Nick Ray Wade Heather Victor Guy Art Miles""".split()
 _CONTRACTIONS = {" am": " 'm", " are": " 're", " is": " 's", " will": " 'll", " not": " n't"}
 _CONTRACTIBLE = re.compile(
     r"(?i:(?<=\bi)|(?<=\bwe)|(?<=\byou)|(?<=\bthey)|(?<=\bit)|(?<=\bhe)|(?<=\bshe))"

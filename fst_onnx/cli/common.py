@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ import click
 
 from ..corpus.bursts import bursts
 from ..corpus.output import Job, check_target, to_file, to_stdout
-from ..corpus.text import STDIN, extension
+from ..corpus.text import STDIN, Meter, extension
 from ..corpus.writers import Writer
 from ..errors import InputError
 
@@ -63,6 +63,7 @@ class Destination:
     resume: bool
     quiet: bool
     inputs: Sequence[Path]
+    meter: Meter = field(default_factory=Meter)
 
     @classmethod
     def choose(
@@ -80,23 +81,44 @@ class Destination:
         name = name or ("pretty" if sys.stdout.isatty() else "jsonl")
         return cls(path, name, options["resume"], options["quiet"], inputs)
 
-    def coloured(self, view: Callable[[T], str]) -> Writer[T]:
+    def coloured(self, view: Callable[[T], Iterable[str]]) -> Writer[T]:
         """A writer that shows a view's colours only on a terminal."""
         if not self.path and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
             return Writer(view)
-        return Writer(lambda result: click.unstyle(view(result)))
+        return Writer(lambda result: map(click.unstyle, view(result)))
 
     def write(self, job: Job[Any, Any], settings: Mapping[str, object]) -> None:
-        if any(path == STDIN or not path.is_file() for path in self.inputs):
+        if self._piped:
             process = job.process
             job = replace(job, process=lambda items: (r for b in bursts(items) for r in process(b)))
         # Results that scroll by on the terminal are progress enough.
-        if self.inputs and not self.quiet and (self.path or not sys.stdout.isatty()):
-            job = replace(job, progress=_progress)
+        hidden = self.path or not sys.stdout.isatty()
+        if self.inputs and hidden and not self.quiet and sys.stderr.isatty():
+            job = replace(job, progress=self._progress)
         if self.path:
             to_file(job, self.path, {**settings, "format": self.format}, resume=self.resume)
         else:
             to_stdout(job)
+
+    @property
+    def _piped(self) -> bool:
+        return any(path == STDIN or not path.is_file() for path in self.inputs)
+
+    def _progress(self, results: Iterable[T], done: int) -> Iterator[T]:
+        from tqdm import tqdm
+
+        if self._piped:
+            yield from tqdm(results, initial=done, unit=" items")
+            return
+        total = sum(path.stat().st_size for path in self.inputs)
+        shape = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+        with tqdm(
+            total=total, initial=self.meter.done, bar_format=shape, smoothing=0, miniters=0
+        ) as bar:
+            for count, result in enumerate(results, done + 1):
+                yield result
+                bar.set_postfix_str(f"{count} items", refresh=False)
+                bar.update(self.meter.done - bar.n)
 
 
 def split_names(values: Iterable[str]) -> list[str]:
@@ -114,11 +136,3 @@ def table(rows: Sequence[Sequence[object]]) -> str:
     return "\n".join(
         "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in cells
     )
-
-
-def _progress(results: Iterable[T], done: int) -> Iterable[T]:
-    if not sys.stderr.isatty():
-        return results
-    from tqdm import tqdm
-
-    return tqdm(results, initial=done, unit=" items", smoothing=0.05)

@@ -9,7 +9,7 @@ import click
 
 from ..corpus.output import Job
 from ..corpus.text import STDIN
-from ..corpus.writers import Writer, json_line
+from ..corpus.writers import Writer
 from ..linking import CaseFrame, Linked, Linker, read_case_frames, writers
 from ..linking.evaluation import evaluate
 from ..linking.linker import CANDIDATES
@@ -77,7 +77,10 @@ def link(inputs: tuple[Path, ...], score: bool, split: str | None, **options: An
         one
         for path in files
         for one in read_case_frames(
-            path, format=options["input_format"], encoding=options["encoding"]
+            path,
+            format=options["input_format"],
+            encoding=options["encoding"],
+            meter=destination.meter,
         )
     )
     case_frames = (
@@ -100,7 +103,7 @@ def link(inputs: tuple[Path, ...], score: bool, split: str | None, **options: An
             yield linked
 
     views = {"pretty": destination.coloured(writers.pretty), "csv": writers.CSV}
-    writer = views.get(destination.format) or Writer(json_line)
+    writer = views.get(destination.format) or Writer(writers.jsonl)
     job = Job(case_frames, lambda c: (c.id, c.language, c.predicate, c.cases), process, writer)
     destination.write(job, {"set of vectors": linker.identity, **settings})
     if unlinked:

@@ -91,15 +91,13 @@ def parse(texts: tuple[str, ...], inputs: tuple[Path, ...], **options: Any) -> N
     several = len(inputs) > 1 or any(path.is_dir() for path in inputs)
     items: Iterator[Item] = chain(
         (Item(text, number) for number, text in enumerate(texts, 1)),
-        read_items(files, reading, name_files=several, tell=common.tell),
+        read_items(files, reading, name_files=several, tell=common.tell, meter=destination.meter),
     )
     parser = Parser(options["model"], threads=options["threads"])
+    frames = {parser.lexicon.frame(name).name for name in common.split_names(options["frames"])}
     control: dict[str, Any] = {
         "triggers": list(map(parse_trigger, options["triggers"])) or None,
-        "frames": sorted(
-            parser.lexicon.frame(n).name for n in common.split_names(options["frames"])
-        )
-        or None,
+        "frames": sorted(frames) or None,
         "min_score": options["min_score"],
     }
     if destination.format == "csv":
@@ -123,7 +121,7 @@ def _writer(destination: common.Destination, parser: Parser) -> writers.Writer[R
         return page_writer(**read_table(parser.folder / DEFINITIONS_FILE))
     if destination.format == "pretty":
         return destination.coloured(writers.pretty)
-    return writers.Writer(writers.conllu if destination.format == "conllu" else writers.json_line)
+    return writers.Writer(writers.conllu if destination.format == "conllu" else writers.jsonl)
 
 
 def _same_columns(items: Iterable[Item], kept: list[str]) -> Iterator[Item]:

@@ -13,12 +13,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
 import click
 
+from ..batching import batches
 from ..errors import InputError
 from .text import STDIN
 from .writers import Writer
@@ -26,9 +27,9 @@ from .writers import Writer
 I = TypeVar("I")  # noqa: E741
 R = TypeVar("R")
 
-RECORD_SUFFIX = ".resume"
 _FORMAT = 1
 _SAVE_SECONDS = 1.0
+_BLOCK = 1 << 16
 
 
 @dataclass
@@ -54,8 +55,9 @@ class Job(Generic[I, R]):
 
 
 def to_stdout(job: Job[I, R]) -> None:
-    for text, _ in _texts(job.progress(job.process(job.items), 0), job.writer, fresh=True):
-        click.echo(_encode(text), nl=False)
+    for pieces, _ in _texts(job.progress(job.process(job.items), 0), job.writer, job.writer.head):
+        for block in _blocks(pieces):
+            click.echo(block, nl=False)
 
 
 def check_target(path: Path, inputs: Sequence[Path], *, resume: bool, overwrite: bool) -> None:
@@ -100,37 +102,31 @@ def to_file(job: Job[I, R], path: Path, settings: Mapping[str, object], *, resum
             yield item
 
     results = job.progress(job.process(noted()), record.items)
-    texts = _texts(results, job.writer, fresh=not record.size)
-    # The old file stays as it is until there is something to put in its place.
-    text, count = next(texts, ("", 0))
+    bom = "\ufeff" * (path.suffix.lower() == ".csv")  # Without one, Excel does not read UTF-8.
+    texts = _texts(results, job.writer, "" if record.size else bom + job.writer.head)
+    # An old file stays as it is until there is something to put in its place.
+    texts = chain(list(islice(texts, 1)), texts)
     record.finished = False
     with path.open("ab", buffering=0) as file:
         file.truncate(record.size)
         _save(record, path, file)
         saved = time.monotonic()
         try:
-            while True:
-                data = _encode(text)
-                if path.suffix.lower() == ".csv" and not record.size:
-                    data = "\ufeff".encode() + data  # Without a BOM, Excel does not read UTF-8.
-                _write_all(file, data)
-                written.update(data)
+            for pieces, count in texts:
+                size = record.size
+                for block in _blocks(pieces):
+                    _write_all(file, block)
+                    written.update(block)
+                    size += len(block)
                 digest = digests.popleft() if count else record.input
                 # One assignment, so that Ctrl-C cannot leave a record that is half right.
                 record = _Record(
-                    record.settings,
-                    record.items + count,
-                    digest,
-                    record.size + len(data),
-                    written.hexdigest(),
+                    record.settings, record.items + count, digest, size, written.hexdigest()
                 )
                 if time.monotonic() - saved > _SAVE_SECONDS:
                     _save(record, path, file)
                     saved = time.monotonic()
-                text, count = next(texts, ("", 0))
-                if not count:
-                    record.finished = True
-                    break
+            record.finished = True
         except OSError as error:
             if error.filename not in (None, str(_partial_path(path))):
                 raise
@@ -142,18 +138,21 @@ def to_file(job: Job[I, R], path: Path, settings: Mapping[str, object], *, resum
                 _save(record, path, file)
 
 
-def _texts(results: Iterable[R], writer: Writer[R], *, fresh: bool) -> Iterator[tuple[str, int]]:
-    """Each piece of the output, and how many items it holds."""
+def _texts(
+    results: Iterable[R], writer: Writer[R], head: str
+) -> Iterator[tuple[Iterable[str], int]]:
+    """Each part of the output, and how many items it holds."""
     for result in results:
-        yield writer.head * fresh + writer.item(result), 1
-        fresh = False
-    if fresh:
-        yield writer.head, 0
+        yield chain([head], writer.item(result)), 1
+        head = ""
+    if head:
+        yield [head], 0
 
 
-def _encode(text: str) -> bytes:
-    # A lone surrogate comes out as \udXXX, which is also how JSON writes it.
-    return text.encode(errors="backslashreplace")
+def _blocks(pieces: Iterable[str]) -> Iterator[bytes]:
+    for batch in batches(pieces, lambda piece: len(piece) / _BLOCK):
+        # A lone surrogate comes out as \udXXX, which is also how JSON writes it.
+        yield "".join(batch).encode(errors="backslashreplace")
 
 
 def _write_all(file: IO[bytes], data: bytes) -> None:
@@ -169,7 +168,7 @@ def _stdin_stat() -> os.stat_result | None:
 
 
 def record_path(path: Path) -> Path:
-    return path.with_name(f".{path.name}{RECORD_SUFFIX}")
+    return path.with_name(f".{path.name}.resume")
 
 
 def _partial_path(path: Path) -> Path:

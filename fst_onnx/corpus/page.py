@@ -6,7 +6,7 @@ HTML's closing tags are optional, so the page is whole after any item and can be
 import base64
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -40,7 +40,8 @@ def page_writer(definitions: Mapping[str, str], credit: str) -> Writer[Result]:
 
 
 def fragment(result: Result) -> str:
-    return f'<style>{_asset("page.css")}</style><div class="fst">{_article(result)}</div>'
+    article = "".join(_article(result))
+    return f'<style>{_asset("page.css")}</style><div class="fst">{article}</div>'
 
 
 @cache
@@ -48,14 +49,14 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _article(result: Result) -> str:
+def _article(result: Result) -> Iterator[str]:
     label = " · ".join([str(result.id), *(f"{k}: {v}" for k, v in result.columns.items())])
-    parts = [f'<article><p class="id">{escape(label)}</p>']
+    yield f'<article><p class="id">{escape(label)}</p>'
     for bounds, frames in result.by_sentence():
-        parts.append(f'<section><p class="sentence">{escape(result.text[slice(*bounds)])}</p>')
-        parts += [_frame(result.text, bounds, frame) for frame in frames]
-        parts.append("</section>")
-    return "".join(parts) + "</article>\n"
+        yield f'<section><p class="sentence">{escape(result.text[slice(*bounds)])}</p>'
+        yield from (_frame(result.text, bounds, frame) for frame in frames)
+        yield "</section>"
+    yield "</article>\n"
 
 
 def _frame(text: str, bounds: Bounds, frame: Frame) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..items import MAX_CHARACTERS, Item, Trigger, too_long
-from .text import STDIN, describe, extension, numbered_lines, read_jsonl
+from .text import Meter, describe, extension, numbered_lines, read_jsonl
 
 FORMATS = {"txt": "text", "text": "text", "md": "text", "csv": "csv", "tsv": "tsv"}
 FORMATS |= {"jsonl": "jsonl", "ndjson": "jsonl"}
@@ -61,14 +61,19 @@ def list_files(paths: Iterable[Path], *, leave_out: Path | None = None) -> list[
 
 
 def read_items(
-    files: Sequence[Path], options: ReadOptions, *, name_files: bool, tell: Callable[[str], None]
+    files: Sequence[Path],
+    options: ReadOptions,
+    *,
+    name_files: bool,
+    tell: Callable[[str], None],
+    meter: Meter | None = None,
 ) -> Iterator[Item]:
     """Stream the files' items. One with no id gets its line or row number.
 
     With `name_files`, that number follows the file's name, and `tell` hears of anything odd.
     """
     for path in files:
-        lines, source = numbered_lines(path, options.encoding), describe(path)
+        lines, source = numbered_lines(path, options.encoding, meter), describe(path)
         kind = options.format or FORMATS.get(extension(path), "text")
         if not options.format and extension(path) in _NOT_TEXT:
             wanted = _NOT_TEXT[extension(path)]
@@ -76,7 +81,7 @@ def read_items(
         if kind == "text":
             if options.text_column or options.id_column or options.trigger_column or options.keep:
                 raise InputError(f"{source} is read as text, with no columns; see --input-format")
-            if options.unit is None and path != STDIN:
+            if options.unit is None:
                 lines = _watch_wrapping(lines, source, tell)
             if not options.format and extension(path) not in FORMATS:
                 lines = _refuse_json(lines, source)

@@ -30,15 +30,36 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix[1:]
 
 
+class Meter:
+    """Counts the bytes read from files, as they are on disk, for a progress bar."""
+
+    def __init__(self) -> None:
+        self._before = 0
+        self._file: IO[bytes] | None = None
+
+    @property
+    def done(self) -> int:
+        return self._before + (self._file.tell() if self._file else 0)
+
+    @contextmanager
+    def open(self, path: Path) -> Iterator[IO[bytes]]:
+        with path.open("rb") as file:
+            self._file = file if path.is_file() else None
+            try:
+                yield file
+            finally:
+                self._before, self._file = self.done, None
+
+
 @contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path, meter: Meter | None = None) -> Iterator[IO[bytes]]:
     try:
         if path == STDIN:
             # A thread left waiting in the buffered stream would hold its lock at exit.
             yield getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
         else:
-            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-                yield cast(IO[bytes], file)
+            with (meter or Meter()).open(path) as file:
+                yield cast(IO[bytes], gzip.open(file)) if path.suffix.lower() == ".gz" else file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}") from None
 
@@ -52,11 +73,13 @@ def codec_of(encoding: str) -> str:
     return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
 
 
-def numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(
+    path: Path, encoding: str, meter: Meter | None = None
+) -> Iterator[tuple[int, str]]:
     """Each line with its number. Line ends are kept as they are, and a BOM is dropped."""
     codec = codec_of(encoding)
     advice = f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding"
-    with open_bytes(path) as stream:
+    with open_bytes(path, meter) as stream:
         # Bad bytes are let through at first, so that the error can name their line.
         text = io.TextIOWrapper(stream, codec, errors="surrogateescape", newline="")
         number = 1

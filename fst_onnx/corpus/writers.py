@@ -4,9 +4,10 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import Generic, TypeVar
 
 import click
 
@@ -16,7 +17,10 @@ from ..sentence import Sentence
 T = TypeVar("T")
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_LINE_END = re.compile("[\x85\u2028\u2029]")
+_CSV_CONTEXT = 1000  # Each row repeats its sentence, so an endless one is cut around the trigger.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FILLED = re.compile(r"\S+")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
 _COLOURS = ("green", "yellow", "magenta", "blue", "cyan", "red")
 _CSV_COLUMNS = ["id", "sentence", "frame", "trigger", "trigger_start", "trigger_end"]
@@ -26,14 +30,24 @@ _CSV_COLUMNS += ["element_end", "core"]
 
 @dataclass(frozen=True)
 class Writer(Generic[T]):
-    item: Callable[[T], str]
+    """`item` gives a result's text in pieces, so that a long one is never held whole."""
+
+    item: Callable[[T], Iterable[str]]
     head: str = ""
 
 
-def json_line(record: Any) -> str:
-    line = json.dumps(record.to_dict(), ensure_ascii=False)
+def to_json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
     # JSON allows these raw, but many readers take them for line ends.
-    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
+    return text if text.isascii() else _LINE_END.sub(lambda end: f"\\u{ord(end[0]):04x}", text)
+
+
+def jsonl(result: Result) -> Iterator[str]:
+    yield to_json(replace(result, frames=[]).to_dict()).removesuffix("]}")
+    for start in range(0, len(result.frames), 100):
+        frames = [frame.to_dict() for frame in result.frames[start : start + 100]]
+        yield ", " * bool(start) + to_json(frames)[1:-1]
+    yield "]}\n"
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> str:
@@ -57,52 +71,56 @@ def one_line(text: object) -> str:
     return _CONTROL.sub(" ", str(text))
 
 
-def pretty(result: Result) -> str:
-    lines = []
+def pretty(result: Result) -> Iterator[str]:
     for (start, end), frames in result.by_sentence():
-        lines.append(click.style(one_line(result.text[start:end]), bold=True))
+        yield click.style(one_line(result.text[start:end]), bold=True) + "\n"
         for frame in frames:
             name = click.style(frame.name, fg="cyan", bold=True)
             trigger = click.style(one_line(frame.trigger.text), underline=True)
             about = click.style(f"{frame.lexical_unit or '-'} {frame.score:.2f}", dim=True)
-            lines.append(f"  {name}  {trigger}  {about}")
+            yield f"  {name}  {trigger}  {about}\n"
             width = max((len(element.name) for element in frame.elements), default=0)
-            for index, element in enumerate(frame.elements):
-                role = click.style(element.name.ljust(width), fg=_COLOURS[index % len(_COLOURS)])
-                lines.append(f"    {role}  {one_line(element.text)}")
-    if not result.frames:
-        lines.append(click.style("  no frames", dim=True))
-    return "\n".join(lines) + "\n\n"
+            for element, colour in zip(frame.elements, cycle(_COLOURS)):
+                role = click.style(element.name.ljust(width), fg=colour)
+                yield f"    {role}  {one_line(element.text)}\n"
+    yield "\n" if result.frames else click.style("  no frames", dim=True) + "\n\n"
 
 
 def csv_writer(kept: Sequence[str]) -> Writer[Result]:
     """A row for each element, or for a frame with none, or for an item with no frames."""
     names = [f"input_{name}" if name.lower() in _CSV_COLUMNS else name for name in kept]
 
-    def item(result: Result) -> str:
-        rows: list[list[object]] = []
-        for (start, end), frames in result.by_sentence():
-            for frame in frames:
-                trigger = frame.trigger
-                # Each row repeats its sentence, so an endless one is cut to the trigger's context.
-                sentence = result.text[
-                    max(start, trigger.start - 1000) : min(end, trigger.end + 1000)
-                ]
-                row = [result.id, sentence, frame.name, trigger.text, trigger.start, trigger.end]
-                row += [frame.lexical_unit, frame.score]
-                rows += [
-                    [*row, e.name, e.text, e.start, e.end, e.core] for e in frame.elements
-                ] or [row]
+    def item(result: Result) -> Iterator[str]:
         extra = [result.columns.get(name) for name in kept]
-        rows = rows or [[result.id, result.text]]
-        return csv_lines([*row, *[None] * (len(_CSV_COLUMNS) - len(row)), *extra] for row in rows)
+        for rows in _csv_rows(result):
+            yield csv_lines([*r, *[None] * (len(_CSV_COLUMNS) - len(r)), *extra] for r in rows)
 
     return Writer(item, csv_lines([[*_CSV_COLUMNS, *names]]))
 
 
-def conllu(result: Result) -> str:
+def _csv_rows(result: Result) -> Iterator[list[list[object]]]:
+    if not result.frames:
+        yield [[result.id, result.text[: 2 * _CSV_CONTEXT]]]
+    for (start, end), frames in result.by_sentence():
+        for frame in frames:
+            trigger = frame.trigger
+            near = slice(
+                max(start, trigger.start - _CSV_CONTEXT), min(end, trigger.end + _CSV_CONTEXT)
+            )
+            row = [
+                result.id,
+                result.text[near],
+                frame.name,
+                trigger.text,
+                trigger.start,
+                trigger.end,
+            ]
+            row += [frame.lexical_unit, frame.score]
+            yield [[*row, e.name, e.text, e.start, e.end, e.core] for e in frame.elements] or [row]
+
+
+def conllu(result: Result) -> Iterator[str]:
     """Ten columns, with offsets, frames and roles in the last one. There is no syntax."""
-    blocks = []
     for number, (bounds, frames) in enumerate(result.by_sentence(), 1):
         spans = _tokens(result.text, *bounds)
         firsts = {start: index for index, (start, _) in enumerate(spans)}
@@ -132,13 +150,12 @@ def conllu(result: Result) -> str:
             note["TokenRange"] = [f"{start}:{end}"]
             misc = "|".join(f"{key}={','.join(values)}" for key, values in note.items())
             lines.append("\t".join([str(index), one_line(result.text[start:end]), *"_" * 7, misc]))
-        blocks.append("\n".join(lines) + "\n\n")
-    return "".join(blocks)
+        yield "\n".join(lines) + "\n\n"
 
 
 def _tokens(text: str, start: int, end: int) -> list[tuple[int, int]]:
     """The models' words, and whatever else between them is not white space."""
     words = Sentence.read(text, start, end)
     gaps = zip((start, *words.ends), (*words.starts, end), strict=True)
-    others = [match.span() for gap in gaps for match in re.compile(r"\S+").finditer(text, *gap)]
+    others = [match.span() for gap in gaps for match in _FILLED.finditer(text, *gap)]
     return sorted([*zip(words.starts, words.ends, strict=True), *others])

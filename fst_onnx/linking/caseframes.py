@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import Any
 from xml.parsers import expat
 
-from ..corpus.text import codec_of, describe, extension, numbered_lines, open_bytes, read_jsonl
+from ..corpus.text import (
+    Meter,
+    codec_of,
+    describe,
+    extension,
+    numbered_lines,
+    open_bytes,
+    read_jsonl,
+)
 from ..errors import InputError
 
 _KYOTO_CASES = {"ガ格": "ga", "ヲ格": "wo", "ニ格": "ni", "ト格": "to", "デ格": "de"}
@@ -56,14 +64,18 @@ class CaseFrame:
 
 
 def read_case_frames(
-    path: str | os.PathLike[str], *, format: str | None = None, encoding: str = "utf-8"
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    meter: Meter | None = None,
 ) -> Iterator[CaseFrame]:
     """Stream a "jsonl" or "xml" file, gzipped or not. Raises InputError at a bad line."""
     path = Path(path)
     if (format or extension(path)) == "xml":
-        yield from _KyotoReader(path).read(encoding)
+        yield from _KyotoReader(path).read(encoding, meter)
         return
-    for number, record in read_jsonl(numbered_lines(path, encoding), describe(path)):
+    for number, record in read_jsonl(numbered_lines(path, encoding, meter), describe(path)):
         try:
             yield CaseFrame.from_dict(record)
         except InputError as error:
@@ -106,9 +118,9 @@ class _KyotoReader:
         self._ready: list[CaseFrame] = []
         self._seen = False
 
-    def read(self, encoding: str) -> Iterator[CaseFrame]:
+    def read(self, encoding: str, meter: Meter | None) -> Iterator[CaseFrame]:
         decoder = codecs.getincrementaldecoder(codec_of(encoding))()
-        with open_bytes(self._path) as stream:
+        with open_bytes(self._path, meter) as stream:
             ended = False
             while not ended:
                 data = stream.read(1 << 16)
