@@ -8,7 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -58,8 +58,9 @@ def open_bytes(path: Path, meter: Meter | None = None) -> Iterator[IO[bytes]]:
             # A thread left waiting in the buffered stream would hold its lock at exit.
             yield getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
         else:
-            with (meter or Meter()).open(path) as file:
-                yield cast(IO[bytes], gzip.open(file)) if path.suffix.lower() == ".gz" else file
+            unpack: Any = gzip.open if path.suffix.lower() == ".gz" else nullcontext
+            with (meter or Meter()).open(path) as file, unpack(file) as stream:
+                yield cast(IO[bytes], stream)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}") from None
 

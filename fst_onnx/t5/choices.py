@@ -10,6 +10,9 @@ from .vocabulary import END, Vocabulary
 
 T = TypeVar("T")
 
+# Chosen on dev. Marking a word when the odds are a little under even gives the best F1.
+_MARK_BONUS = 0.45
+
 
 class Trie(Generic[T]):
     """Token sequences and what they stand for. `values` are all those at or below a node."""
@@ -53,6 +56,7 @@ class TriggerGrammar(Grammar[_Place]):
     """The tidied sentence, cut into segments that each come with or without a mark."""
 
     def __init__(self, vocabulary: Vocabulary, sentence: Sentence, likely: Sequence[bool]) -> None:
+        self.favoured = {vocabulary.tokens(mark)[-1]: _MARK_BONUS for mark in (" *", "*")}
         self._words: list[int] = []
         self._tries: list[Trie[bool]] = []
         for word, text in _segments(sentence):

@@ -19,6 +19,8 @@ class Grammar(ABC, Generic[State]):
     """The outputs that a stage allows, as a state machine over tokens."""
 
     start: State
+    favoured: Mapping[int, float] = {}
+    """What to add to some tokens' logits when choosing. Probabilities leave it out."""
 
     @abstractmethod
     def options(self, state: State) -> Mapping[int, State]:
@@ -101,22 +103,23 @@ def decode(
             return [row.choices for row in rows]
         states = batch.feed([tokens for tokens, _ in drafts], [row.cached for row in live])
         for row, (tokens, questions) in zip(live, drafts, strict=True):
-            row.settle(questions, _answer(graphs, states, questions))
+            row.settle(questions, _answer(graphs, states, questions, row.grammar.favoured))
             states = states[len(tokens) :]
 
 
 def _answer(
-    graphs: T5Graphs, states: Floats, questions: list[_Question]
+    graphs: T5Graphs, states: Floats, questions: list[_Question], favoured: Mapping[int, float]
 ) -> list[tuple[int, float]]:
     """The best option of each question, and its probability among the options."""
     tokens = [token for question in questions for token in question.options]
     places = [question.fed - 1 for question in questions for _ in question.options]
     logits = graphs.logits(states[places], np.array(tokens)).tolist()
+    merits = [logit + favoured.get(t, 0) for logit, t in zip(logits, tokens, strict=True)]
     answers, start = [], 0
     for question in questions:
-        own = logits[start : start + len(question.options)]
-        best = max(own)
-        total = sum([math.exp(logit - best) for logit in own])
-        answers.append((tokens[start + own.index(best)], 1 / total))
-        start += len(own)
+        own = range(start, start := start + len(question.options))
+        best = max(own, key=merits.__getitem__)
+        peak = max(logits[own.start : own.stop])
+        total = sum([math.exp(logits[option] - peak) for option in own])
+        answers.append((tokens[best], math.exp(logits[best] - peak) / total))
     return answers
