@@ -137,7 +137,7 @@ def upper(sentence: Annotated, _: Random) -> Annotated:
 
 AUGMENTATIONS: list[tuple[float, Callable[[Annotated, Random], Annotated]]] = [
     (0.3, command),
-    (0.1, rename),
+    (0.2, rename),
     (0.05, synonym),
     (0.04, misspell),
     (0.04, mistype),

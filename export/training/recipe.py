@@ -30,7 +30,7 @@ from .t5 import T5Learner
 
 RECIPE_FILE = "recipe.json"
 # Exemplar sentences drawn for each sentence of running text, in equal parts of the run.
-_EXEMPLARS = {"t5": (4, 3, 2), "onepass": (9, 9, 8, 5, 2)}
+_EXEMPLARS = {"t5": (4, 3, 2), "onepass": (8,)}
 _PROPBANK_SHARE = 0.15
 _DEV_EVERY = 10
 _TAUGHT = 6000

@@ -1,0 +1,46 @@
+"""Time and memory of the command on ten times the input, and of each format against the API."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from fst_onnx.benchmark import SAMPLE_PATH
+
+PEAK = "import atexit, fst_onnx.benchmark as b; atexit.register(lambda: print(b.peak_memory()))\n"
+COMMAND = PEAK + "from fst_onnx.cli import main; main()"
+API = (
+    PEAK
+    + "import sys, fst_onnx\n"
+    + "for _ in fst_onnx.Parser('fast').parse_many(open(sys.argv[1], encoding='utf-8')): pass"
+)
+
+
+def measure(title, code, *arguments):
+    started = time.perf_counter()
+    printed = subprocess.check_output([sys.executable, "-c", code, *map(str, arguments)])
+    seconds = time.perf_counter() - started
+    print(f"{title:32}{seconds:7.2f} s{json.loads(printed):7.0f} MB", flush=True)
+
+
+def main(folder):
+    def parse(title, source, kind, *options):
+        target = "-o", folder / f"out.{kind}", "--overwrite"
+        measure(title, COMMAND, "parse", "-m", "fast", "-i", source, *target, *options)
+
+    prose = SAMPLE_PATH.read_text(encoding="utf-8")
+    for times in 4, 40:
+        source = folder / "in.txt"
+        source.write_text(prose * times, encoding="utf-8")
+        parse(f"{times} copies, many items", source, "jsonl")
+        parse(f"{times} copies, one item", source, "jsonl", "--unit", "file")
+    measure("API", API, source)
+    for kind in "txt", "csv", "conllu", "html":
+        parse(f"to {kind}", source, kind)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
