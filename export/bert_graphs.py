@@ -16,7 +16,7 @@ from fst_onnx.units import UnitIndex
 
 from .attention import attention
 from .graph import GraphModule, write_graph
-from .onepass_model import OnePassModel
+from .onepass_model import ElementHead, OnePassModel
 
 _SAMPLES = ["Ana sold her old bicycle to a neighbour.", "We didn't give them any tea."]
 
@@ -137,8 +137,5 @@ class _Elements(GraphModule):
     def forward(
         self, words: Tensor, states: Tensor, triggers: Tensor, frames: Tensor
     ) -> list[Tensor]:
-        head = self.model.elements
-        read = head(words, states, triggers, frames)
-        end_chances, lasts = read["ends"].softmax(-1).max(-1)
-        span_chances = read["starts"].sigmoid() * end_chances
-        return [lasts, span_chances[..., None] * head.role_logits(read, lasts).softmax(-1)]
+        head: ElementHead = self.model.elements
+        return head.spans(head(words, states, triggers, frames))

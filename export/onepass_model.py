@@ -20,6 +20,7 @@ MODEL_TYPE = "fst-onepass"
 WEIGHTS_FILE = "model.safetensors"
 NEVER = -1e4
 _WIDTH, _ROLE_WIDTH, _POINTER_WIDTH, _HEADS = 256, 128, 64, 8
+_TAG_SHARE = 0.3
 _REACH = 24  # Distances between words are clipped to this.
 
 
@@ -118,12 +119,38 @@ class ElementHead(nn.Module):
     @staticmethod
     def role_logits(read: dict[str, Tensor], ends: Tensor) -> Tensor:
         """Score the roles of the span from each word to its entry in `ends`."""
-        places = torch.arange(ends.shape[1], device=ends.device)
-        covered = ((places >= places[:, None]) & (places <= ends[..., None])).float()
-        inside = covered / covered.sum(-1, keepdim=True) @ read["inside"]
-        rows = torch.arange(ends.shape[0], device=ends.device)[:, None] * ends.shape[1]
-        last = functional.embedding(rows + ends, read["last"].reshape(-1, _ROLE_WIDTH))
-        return (read["first"] + last + inside) @ read["roles"] + read["absent"]
+        inside = _span_means(ends) @ read["inside"]
+        return (read["first"] + _pick(read["last"], ends) + inside) @ read["roles"] + read["absent"]
+
+    @staticmethod
+    def tag_logits(read: dict[str, Tensor]) -> Tensor:
+        """Score each word as being outside all elements, or inside one of each role."""
+        return torch.cat([read["outside"], read["inside"] @ read["roles"] + read["absent"]], -1)
+
+    @classmethod
+    def spans(cls, read: dict[str, Tensor]) -> list[Tensor]:
+        """For the likeliest span from each word: its last word, and its chance in each role."""
+        end_chances, lasts = read["ends"].softmax(-1).max(-1)
+        pointed = (read["starts"].sigmoid() * end_chances)[..., None]
+        pointed = pointed * cls.role_logits(read, lasts).softmax(-1)
+        # The tags give a second opinion: the role inside the span, and not on either side of it.
+        tags = cls.tag_logits(read).softmax(-1)[..., 1:]
+        free = torch.cat([tags[:, :1] * 0 + 1, 1 - tags, tags[:, :1] * 0 + 1], 1)
+        tagged = _span_means(lasts) @ tags * free[:, :-2] * _pick(free, lasts + 2)
+        return [lasts, (1 - _TAG_SHARE) * pointed + _TAG_SHARE * tagged]
+
+
+def _span_means(ends: Tensor) -> Tensor:
+    """Weights that average over the span from each word to its entry in `ends`."""
+    places = torch.arange(ends.shape[1], device=ends.device)
+    covered = ((places >= places[:, None]) & (places <= ends[..., None])).float()
+    return covered / covered.sum(-1, keepdim=True)
+
+
+def _pick(values: Tensor, places: Tensor) -> Tensor:
+    """From (rows, words, width), the vectors at `places` in each row."""
+    rows = torch.arange(values.shape[0], device=values.device)[:, None] * values.shape[1]
+    return functional.embedding(rows + places, values.reshape(-1, values.shape[2]))
 
 
 class OnePassModel(nn.Module):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from sentencex import get_sentence_boundaries
@@ -15,6 +15,7 @@ from .sentence import Sentence
 # A window holds at most 120 words. A word longer than six letters counts for more than one, which
 # keeps the prompts of T5 near the 512 tokens that it was trained on.
 _WINDOW, _CONTEXT, _LETTERS = 120, 20, 6
+_BLOCK = 20_000  # The splitter is quadratic on some input, so it never sees more than this.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -27,14 +28,26 @@ class Window(NamedTuple):
 
 def sentences(text: str) -> Iterator[Bounds]:
     """Each sentence, without the white space around it."""
+    at = 0
+    while at < len(text):
+        ends = _sentence_ends(text[at : at + _BLOCK])
+        if at + _BLOCK < len(text):
+            # The block's last sentence may go on, so it is read again unless it fills the block.
+            space = max(text.rfind(gap, at + 1, at + _BLOCK) for gap in " \n")
+            ends = ends[:-1] or [space - at if space > 0 else _BLOCK]
+        for start, end in pairwise([at, *(at + end for end in ends)]):
+            part = text[start:end]
+            if stripped := part.strip():
+                start += len(part) - len(part.lstrip())
+                yield Bounds(start, start + len(stripped))
+        at += ends[-1]
+
+
+def _sentence_ends(block: str) -> list[int]:
     # Windows line ends become others of the same length, which split as "\n" does.
-    plain = _SURROGATE.sub("\ufffd", text).replace("\r\n\r\n", "  \n\n").replace("\r\n", " \n")
-    for found in get_sentence_boundaries("en", plain):
-        start, end = found["start_index"], found["end_index"]
-        part = text[start:end]
-        if stripped := part.strip():
-            start += len(part) - len(part.lstrip())
-            yield Bounds(start, start + len(stripped))
+    plain = _SURROGATE.sub("\ufffd", block).replace("\r\n\r\n", "  \n\n").replace("\r\n", " \n")
+    ends = {found["end_index"] for found in get_sentence_boundaries("en", plain)}
+    return sorted(ends - {0} | {len(block)})
 
 
 def windows(text: str, bounds: Bounds) -> Iterator[Window]:

@@ -41,6 +41,13 @@ def test_sentences_cover_all_but_white_space(text):
     assert "".join("".join(text[a:b] for a, b in sentences(text)).split()) == "".join(text.split())
 
 
+def test_a_long_text_splits_as_its_parts_do(prose):
+    text = " ".join(prose * 12)
+    assert [text[start:end] for start, end in sentences(text)] == prose * 12
+    endless = "word " * 10_000
+    assert [w for a, b in sentences(endless) for w in endless[a:b].split()] == endless.split()
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_windows_own_each_word_once(seed):
     rng = Random(seed)

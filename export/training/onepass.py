@@ -198,15 +198,11 @@ class OnePassLearner:
                 role = target.frame.elements.index(name)
                 ends[row, first], roles[row, first] = last, role
                 tags[row, first : last + 1] = role + 1
-        # Tagging every word with its role is not used in parsing, but teaches much sooner.
-        tag_logits = torch.cat(
-            [read["outside"], read["inside"] @ read["roles"] + read["absent"]], -1
-        )
         return {
             "start": Scored(_yes_or_no(read["starts"]), torch.where(real, ends >= 0, -1)),
             "end": Scored(read["ends"], ends),
             "role": Scored(head.role_logits(read, ends.maximum(places)), roles),
-            "tag": Scored(tag_logits, tags, 0.2),
+            "tag": Scored(head.tag_logits(read), tags, 0.2),
         }
 
 

@@ -21,10 +21,10 @@ from .features import FLAGS, Features, Featurizer
 
 ENCODER_FILE, FRAMES_FILE, ELEMENTS_FILE = "encoder.onnx", "frames.onnx", "elements.onnx"
 _BATCH_PIECES, _BATCH_WORDS = 256, 512
-# Taking whatever is likelier than half the best F1 gives the best F1.
+# Chosen on dev. The best threshold for F1 lies near half the F1 that it gives.
 _TRIGGER_THRESHOLD = 0.39
-_ELEMENT_THRESHOLD = 0.38
-_REPEATED_ROLE = 0.5  # The heads score each span alone, and do not know that a role is filled.
+_ELEMENT_THRESHOLD = 0.35
+_REPEATED_ROLE = 0.7  # The heads score each span alone, and do not know that a role is filled.
 
 
 class _Reading(NamedTuple):
@@ -100,7 +100,7 @@ class OnePassEngine:
             triggers=np.array([word for _, word, _ in asked], np.int64),
             frames=np.array([self.featurize.numbers[frame.name] for *_, frame in asked], np.int64),
         )
-        rows, firsts, roles = likely = (chances > _ELEMENT_THRESHOLD / 2).nonzero()
+        rows, firsts, roles = likely = (chances > _ELEMENT_THRESHOLD).nonzero()
         columns = chances[likely], rows, firsts, lasts[rows, firsts], roles
         spans = zip(*(column.tolist() for column in columns), strict=True)
         chosen: list[list[Role]] = [[] for _ in asked]

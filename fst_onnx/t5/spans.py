@@ -11,7 +11,7 @@ from .choices import Trie
 from .decode import Grammar
 from .vocabulary import BAR, END, SPACE, UNKNOWN, Vocabulary
 
-_LONGEST_DRAFT = 10
+_LONGEST_DRAFT = 6
 _LOOKAHEAD = 15
 
 
