@@ -2,7 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from random import Random
 
 import pytest
@@ -85,11 +85,15 @@ def test_nothing_to_parse(parser, text):
     assert parser.parse(text).frames == []
 
 
-def test_a_long_sentence_is_parsed_to_its_end(parser):
-    result = parser.parse("the police arrested two men and " * 40 + "the judge sold the house")
+def test_a_long_sentence_is_parsed_to_its_end(parser, prose):
+    clauses = [sentence.rstrip(".?!") for sentence in prose[:20]]
+    result = parser.parse(" and ".join([*clauses, "the police arrested two men"]))
     check_spans(result)
-    assert triggers(result).count("arrested") >= 36
-    assert "sold" in triggers(result)
+    assert len(result.sentences) == 1
+    assert len(result.text.split()) > 300
+    starts = [0, *(frame.trigger.start for frame in result.frames)]
+    assert max(after - before for before, after in pairwise(starts)) < 150
+    assert roles(result, "Arrest")["Suspect"] == "two men"
 
 
 WORDS = st.sampled_from(["gave", "bought", "the", "police", "n't", "'s", "``", "*", "|", "=", "."])
