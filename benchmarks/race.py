@@ -76,7 +76,9 @@ class Runner:
 
     def __init__(self, stack, name, model, cores):
         is_peer = name in (*PEERS, "greedy")
-        python = environment(name) if name in PEERS else sys.executable
+        python = (
+            environment({"greedy": "ctranslate2"}.get(name, name)) if is_peer else sys.executable
+        )
         weights = checkpoint_of(model) if is_peer else model if name == "t5" else name
         variables = {"PYTHONPATH": str(HERE.parent), "NLTK_DATA": corpora_for_upstream()}
         variables |= {"OMP_NUM_THREADS": str(cores), "TOKENIZERS_PARALLELISM": "false"}

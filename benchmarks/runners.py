@@ -57,18 +57,18 @@ def upstream(model, threads):
     return parse
 
 
-def ctranslate2(model, threads):
+def ctranslate2(model, threads, precision="int8"):
     import ctranslate2
 
     tokenizer = _tokenizer(model)
-    folder = Path(model).with_name("ctranslate2")
+    folder = Path(model).with_name(f"ctranslate2-{precision}")
     if not folder.exists():
         ctranslate2.converters.TransformersConverter(model).convert(
-            str(folder), quantization="int8"
+            str(folder), quantization=precision
         )
     # Translators side by side beat threads inside one.
     translator = ctranslate2.Translator(
-        str(folder), compute_type="int8", inter_threads=threads, intra_threads=1
+        str(folder), compute_type=precision, inter_threads=threads, intra_threads=1
     )
 
     def generate(inputs, batch):
@@ -108,9 +108,7 @@ def optimum(model, threads):
 
 def greedy(model, threads):
     """Unconstrained greedy decoding in fp32: the reference for accuracy."""
-    from transformers import T5ForConditionalGeneration
-
-    return _generating(model, T5ForConditionalGeneration.from_pretrained(model), threads)
+    return ctranslate2(model, threads, "float32")
 
 
 def _generating(model, network, threads):
