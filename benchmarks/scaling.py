@@ -1,10 +1,10 @@
-"""Time and memory of the command on ten times the input, and of each format against the API."""
+"""CPU time and memory on ten times the input, and of each output format against the API."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from fst_onnx.benchmark import SAMPLE_PATH
@@ -19,9 +19,9 @@ API = (
 
 
 def measure(title, code, *arguments):
-    started = time.perf_counter()
+    started = sum(os.times()[2:4])
     printed = subprocess.check_output([sys.executable, "-c", code, *map(str, arguments)])
-    seconds = time.perf_counter() - started
+    seconds = sum(os.times()[2:4]) - started
     print(f"{title:32}{seconds:7.2f} s{json.loads(printed):7.0f} MB", flush=True)
 
 
@@ -31,7 +31,7 @@ def main(folder):
         measure(title, COMMAND, "parse", "-m", "fast", "-i", source, *target, *options)
 
     prose = SAMPLE_PATH.read_text(encoding="utf-8")
-    for times in 4, 40:
+    for times in 1, 10:
         source = folder / "in.txt"
         source.write_text(prose * times, encoding="utf-8")
         parse(f"{times} copies, many items", source, "jsonl")

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import termios
 import time
+from functools import partial
 from pathlib import Path
 from subprocess import PIPE
 
@@ -43,7 +44,10 @@ def resumes_to_the_unbroken_file(cli, name):
 def test_a_stopped_run_resumes(cli, corpus, how, name):
     corpus(600)
     record = Path(f".{name}.resume")
-    with subprocess.Popen([*COMMAND, *JOB[:-2], "-o", name], stdin=PIPE, stderr=PIPE) as run:
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [*COMMAND, *JOB[:-2], "-o", name]
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, preexec_fn=listen) as run:
         # The rest of the input is held back, so the run cannot finish before it is stopped.
         for line in Path("in.txt").read_bytes().splitlines(keepends=True)[:500]:
             run.stdin.write(line), run.stdin.flush()
