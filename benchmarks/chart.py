@@ -33,10 +33,11 @@ def draw(rows, t5_name):
         parts.append(text(LEFT - 8, y(score) + 4, f"{score:.2f}", "end"))
     parts.append(text(LEFT - 40, TOP - 18, "End-to-end element F1", "start"))
     parts.append(text(WIDTH / 2, HEIGHT - 12, "Sentences a second, one at a time (log scale)"))
-    for order, (name, (speed, score)) in enumerate(sorted(points.items(), key=lambda p: p[1])):
-        colour = "#1f62c4" if name in ("t5", "fast") else "#666"
+    for name, (speed, score) in points.items():
+        ours = name in ("t5", "fast")
+        colour, shift, anchor = ("#1f62c4", 10, "start") if ours else ("#666", -10, "end")
         label = t5_name if name == "t5" else LABELS.get(name, name)
         parts.append(f'<circle cx="{x(speed)}" cy="{y(score)}" r="6" fill="{colour}"/>')
-        parts.append(text(x(speed), y(score) + (22 if order % 2 else -12), label, colour=colour))
+        parts.append(text(round(x(speed) + shift, 1), y(score) + 4, label, anchor, colour))
     size = f'viewBox="0 0 {WIDTH} {HEIGHT}" font-family="sans-serif" font-size="13"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])
