@@ -84,8 +84,14 @@ def ctranslate2(model, threads, precision="int8"):
     return three_stages(model, generate)
 
 
+def greedy(model, threads):
+    """Unconstrained greedy decoding in fp32: the reference for accuracy."""
+    return ctranslate2(model, threads, "float32")
+
+
 def optimum(model, threads):
     import onnxruntime
+    import torch
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from optimum.onnxruntime import ORTModelForSeq2SeqLM
 
@@ -101,20 +107,8 @@ def optimum(model, threads):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return _generating(
-        model, ORTModelForSeq2SeqLM.from_pretrained(folder, session_options=options), 1
-    )
-
-
-def greedy(model, threads):
-    """Unconstrained greedy decoding in fp32: the reference for accuracy."""
-    return ctranslate2(model, threads, "float32")
-
-
-def _generating(model, network, threads):
-    import torch
-
-    torch.set_num_threads(threads)
+    network = ORTModelForSeq2SeqLM.from_pretrained(folder, session_options=options)
+    torch.set_num_threads(1)
     tokenizer = _tokenizer(model)
 
     def generate(inputs, batch):
