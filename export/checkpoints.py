@@ -13,7 +13,16 @@ from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_model
 from tokenizers import Tokenizer
-from transformers import AutoTokenizer, BertModel, T5Config, T5ForConditionalGeneration
+from transformers import (
+    AutoTokenizer,
+    BertConfig,
+    BertModel,
+    PreTrainedTokenizerFast,
+    RobertaModel,
+    T5Config,
+    T5ForConditionalGeneration,
+)
+from transformers.modeling_utils import no_init_weights
 
 from fst_onnx import framenet
 from fst_onnx.errors import ModelError
@@ -22,13 +31,23 @@ from fst_onnx.manifest import MANIFEST_FILE, TOKENIZER_FILE, Manifest
 from fst_onnx.models import BUNDLED, OFFICIAL, Checkpoint
 from fst_onnx.t5.graphs import Table
 
-from .onepass_model import MODEL_TYPE, WEIGHTS_FILE, OnePassModel
+from .onepass_model import ATTENTION, MODEL_TYPE, WEIGHTS_FILE, OnePassModel
 from .quantize import read_weights
 from .t5_graphs import TABLES
 
 FRAMENET_LOADER = "Framenet17InferenceLoader"
 _ONLY_FOR_TRAINING = ("exemplar", "exemplar_frames")
-_NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+_ENCODER = {
+    "add_pooling_layer": False,
+    "attn_implementation": ATTENTION,
+    "hidden_dropout_prob": 0,
+    "attention_probs_dropout_prob": 0,
+}
+_FAMILIES: dict[str, tuple[Any, dict[str, Any]]] = {
+    "t5": (T5ForConditionalGeneration, {"dropout_rate": 0.0}),
+    "bert": (BertModel, _ENCODER),
+    "roberta": (RobertaModel, _ENCODER),
+}
 
 
 @dataclass
@@ -98,26 +117,46 @@ def _open(folder: Path) -> Loaded:
     if kind == MODEL_TYPE:
         model = OnePassModel.build(config, Lexicon.load(folder))
         load_model(model, folder / WEIGHTS_FILE)
-        return Loaded(model, transformers.BertTokenizerFast.from_pretrained(folder), folder)
-    if kind == "t5":
-        family, options = T5ForConditionalGeneration, {"dropout_rate": 0.0}
-    elif kind == "bert":
-        # On a CPU, the fused attention kernel has a slow backward pass.
-        family = BertModel  # type: ignore[assignment]
-        options = {"add_pooling_layer": False, "attn_implementation": "eager", **_NO_DROPOUT}  # type: ignore[dict-item]
-    else:
-        raise ValueError(f"its model type is {kind!r}, and only T5 and BERT models are known")
+        return Loaded(model, _word_tokenizer(tokenizer_file=str(folder / TOKENIZER_FILE)), folder)
+    if kind not in _FAMILIES:
+        raise ValueError(f"its model type is {kind!r}, and only T5, BERT and RoBERTa are known")
+    family, options = _FAMILIES[kind]
     model, found = family.from_pretrained(
         folder, dtype=torch.float32, output_loading_info=True, **options
     )
     if found["missing_keys"]:
         raise ValueError(f"it has no weights for {found['missing_keys'][0]}")
-    return Loaded(model, AutoTokenizer.from_pretrained(folder), folder)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    if kind == "roberta":
+        model, tokenizer = (
+            _as_bert(model),
+            _word_tokenizer(tokenizer_object=tokenizer.backend_tokenizer),
+        )
+    return Loaded(model, tokenizer, folder)
+
+
+def _word_tokenizer(**source: Any) -> Any:
+    """The encode-once model cuts words one by one, and each must read as following a space."""
+    return PreTrainedTokenizerFast(**source, add_prefix_space=True)
+
+
+def _as_bert(roberta: Any) -> BertModel:
+    """RoBERTa is BERT with its positions counted from just after the padding token's number."""
+    skipped = roberta.config.pad_token_id + 1
+    config = roberta.config.to_diff_dict()
+    config["max_position_embeddings"] -= skipped
+    del config["model_type"]
+    with no_init_weights():
+        bert = BertModel(BertConfig(**config, attn_implementation=ATTENTION), False)
+    weights, places = roberta.state_dict(), "embeddings.position_embeddings.weight"
+    bert.load_state_dict(weights | {places: weights[places][skipped:]}, assign=True)
+    bert.eval()
+    return bert
 
 
 def _download(checkpoint: Checkpoint) -> Path:
     name, revision, _ = checkpoint
-    wanted = ["*.json", "*.json.gz", "*.model", "vocab.txt", "model*.safetensors"]
+    wanted = ["*.json", "*.json.gz", "*.model", "vocab.txt", "merges.txt", "model*.safetensors"]
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
         if not any(folder.glob("*.safetensors")):
@@ -152,7 +191,7 @@ def _restore(folder: Path) -> Loaded:
                 weights[name] = Table(folder, table)[np.arange(model.config.vocab_size)]
     elif manifest.engine == "onepass":
         model = OnePassModel.build(manifest.config, Lexicon.load(folder))
-        tokenizer_class = transformers.BertTokenizerFast
+        tokenizer_class = _word_tokenizer
     else:
         raise ModelError(f"{folder} holds an {manifest.engine}, not a parser")
     with torch.no_grad():

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from safetensors.torch import save_model
@@ -19,23 +19,38 @@ from .attention import attention
 MODEL_TYPE = "fst-onepass"
 WEIGHTS_FILE = "model.safetensors"
 NEVER = -1e4
-_WIDTH, _ROLE_WIDTH, _POINTER_WIDTH, _HEADS = 256, 128, 64, 8
+# On a CPU, the fused attention kernel has a slow backward pass.
+ATTENTION = "sdpa" if torch.cuda.is_available() else "eager"
+_TRIGGER_WIDTH = 256
 _TAG_SHARE = 0.3
 _REACH = 24  # Distances between words are clipped to this.
+
+
+class HeadShape(NamedTuple):
+    """The size of the element head. The defaults are those of a config that names none."""
+
+    width: int = 256
+    heads: int = 8
+
+    @classmethod
+    def beside(cls, encoder: BertModel) -> "HeadShape":
+        """The head runs once for each trigger, so a wide one would outweigh a small encoder."""
+        return cls(128, 4) if encoder.config.hidden_size < 512 else cls(384, 8)
 
 
 class HeadLayer(nn.Module):
     """A pre-norm transformer layer whose attention knows how far apart two words are."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.LayerNorm(_WIDTH) for _ in range(2))
-        self.qkv, self.out = nn.Linear(_WIDTH, 3 * _WIDTH), nn.Linear(_WIDTH, _WIDTH)
-        self.up, self.down = nn.Linear(_WIDTH, 2 * _WIDTH), nn.Linear(2 * _WIDTH, _WIDTH)
+        self.width, self.heads = width, heads
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2))
+        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.up, self.down = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
         # The heads start out looking at different places: beside the word, near it, anywhere.
         offsets = torch.arange(-_REACH, _REACH + 1.0)
-        centres = torch.tensor([-1.0, 1, -2, 2, 0, 0, 0, 0])[:, None]
-        slopes = torch.tensor([2.0, 2, 0.5, 0.5, 0.25, 0.1, 0, 0])[:, None]
+        centres = torch.tensor([-1.0, 1, 0, 0, -2, 2, 0, 0])[:heads, None]
+        slopes = torch.tensor([2.0, 2, 0.25, 0, 0.5, 0.5, 0.1, 0])[:heads, None]
         self.by_offset = nn.Parameter(-slopes * (offsets - centres).abs())
 
     def forward(self, x: Tensor, offsets: Tensor, padding: Tensor | None) -> Tensor:
@@ -43,9 +58,9 @@ class HeadLayer(nn.Module):
         bias = functional.embedding(offsets, self.by_offset.transpose(0, 1)).permute(2, 0, 1)[None]
         if padding is not None:
             bias = bias + padding[:, None, None]
-        qkv = self.qkv(self.norms[0](x)).reshape(-1, offsets.shape[0], 3 * _WIDTH)
-        q, k, v = qkv.split([_WIDTH] * 3, -1)
-        x = x + self.out(attention(q, k, v, _HEADS, bias).reshape(-1, _WIDTH))
+        qkv = self.qkv(self.norms[0](x)).reshape(-1, offsets.shape[0], 3 * self.width)
+        q, k, v = qkv.split([self.width] * 3, -1)
+        x = x + self.out(attention(q, k, v, self.heads, bias).reshape(-1, self.width))
         out: Tensor = x + self.down(self.up(self.norms[1](x)).relu())
         return out
 
@@ -56,8 +71,10 @@ class ElementHead(nn.Module):
     Finding spans is the same skill for every frame, so only the last question looks at roles.
     """
 
-    def __init__(self, hidden: int, lexicon: Lexicon) -> None:
+    def __init__(self, hidden: int, lexicon: Lexicon, shape: HeadShape) -> None:
         super().__init__()
+        self.shape = shape
+        width, role_width, pointer_width = shape.width, shape.width // 2, shape.width // 4
         names = sorted({role for frame in lexicon.frames.values() for role in frame.elements})
         number = {name: index for index, name in enumerate(names, 1)}
         roles = [torch.tensor([number[r] for r in f.elements]) for f in lexicon.frames.values()]
@@ -67,17 +84,17 @@ class ElementHead(nn.Module):
         self.register_buffer("role_names", table, persistent=False)
         numbers = (table > 0).flatten().cumsum(0).view_as(table) * (table > 0)
         self.register_buffer("role_numbers", numbers, persistent=False)
-        self.by_name = _embedding(len(names) + 1, _ROLE_WIDTH, 0.05)
-        self.by_role = _embedding(int(numbers.max()) + 1, _ROLE_WIDTH, 0.01)
-        self.by_frame = _embedding(len(table), _WIDTH, 0.02)
-        self.by_distance = _embedding(2 * _REACH + 1, _WIDTH, 0.3)
-        self.exemplar = nn.Parameter(torch.zeros(_WIDTH))
-        self.word, self.trigger = nn.Linear(hidden, _WIDTH), nn.Linear(hidden, _WIDTH)
-        self.from_roles = nn.Linear(_ROLE_WIDTH, _WIDTH)
-        self.layers = nn.ModuleList(HeadLayer() for _ in range(2))
-        self.norm = nn.LayerNorm(_WIDTH)
-        self.sizes = [_POINTER_WIDTH, _POINTER_WIDTH, _ROLE_WIDTH, _ROLE_WIDTH, _ROLE_WIDTH, 1, 1]
-        self.read = nn.Linear(_WIDTH, sum(self.sizes))
+        self.by_name = _embedding(len(names) + 1, role_width, 0.05)
+        self.by_role = _embedding(int(numbers.max()) + 1, role_width, 0.01)
+        self.by_frame = _embedding(len(table), width, 0.02)
+        self.by_distance = _embedding(2 * _REACH + 1, width, 0.3)
+        self.exemplar = nn.Parameter(torch.zeros(width))
+        self.word, self.trigger = nn.Linear(hidden, width), nn.Linear(hidden, width)
+        self.from_roles = nn.Linear(role_width, width)
+        self.layers = nn.ModuleList(HeadLayer(*shape) for _ in range(2))
+        self.norm = nn.LayerNorm(width)
+        self.sizes = [pointer_width, pointer_width, role_width, role_width, role_width, 1, 1]
+        self.read = nn.Linear(width, sum(self.sizes))
         self.by_length = nn.Parameter(-torch.arange(-_REACH, _REACH + 1.0).abs().log1p())
 
     def forward(
@@ -98,12 +115,13 @@ class ElementHead(nn.Module):
             about = about + exemplar[:, None] * self.exemplar
         places = torch.arange(words.shape[1], device=words.device)
         offsets = (places - places[:, None]).clamp(-_REACH, _REACH) + _REACH
-        x = (words + about[:, None] + self.by_distance(offsets[triggers])).reshape(-1, _WIDTH)
+        x = words + about[:, None] + self.by_distance(offsets[triggers])
+        x = x.reshape(-1, self.shape.width)
         for layer in self.layers:
             x = layer(x, offsets, padding)
         read = self.read(self.norm(x)).float().reshape(-1, words.shape[1], sum(self.sizes))
         query, key, first, last, inside, start, outside = read.split(self.sizes, -1)
-        ends = query @ key.transpose(1, 2) * _POINTER_WIDTH**-0.5
+        ends = query @ key.transpose(1, 2) * self.sizes[0] ** -0.5
         ends = ends + self.by_length[offsets] + (offsets < _REACH) * NEVER
         return {
             "starts": start[..., 0] - 2,
@@ -154,14 +172,15 @@ def _pick(values: Tensor, places: Tensor) -> Tensor:
 
 
 class OnePassModel(nn.Module):
-    def __init__(self, encoder: BertModel, lexicon: Lexicon) -> None:
+    def __init__(self, encoder: BertModel, lexicon: Lexicon, head: HeadShape) -> None:
         super().__init__()
         hidden = encoder.config.hidden_size
         self.encoder: Any = encoder
         self.flags_in = nn.Linear(FLAGS, hidden, bias=False)
         nn.init.zeros_(self.flags_in.weight)
-        self.trigger_words, self.trigger_flags = nn.Linear(hidden, _WIDTH), nn.Linear(FLAGS, _WIDTH)
-        self.trigger_out = nn.Linear(_WIDTH, 1)
+        self.trigger_words = nn.Linear(hidden, _TRIGGER_WIDTH)
+        self.trigger_flags = nn.Linear(FLAGS, _TRIGGER_WIDTH)
+        self.trigger_out = nn.Linear(_TRIGGER_WIDTH, 1)
         self.frame_words = nn.Linear(hidden, hidden)
         self.frames = nn.Linear(hidden, len(lexicon.frames))
         # Running text favours other senses than the exemplars do, which cover all alike.
@@ -169,7 +188,7 @@ class OnePassModel(nn.Module):
         self.kinds = nn.Linear(hidden, KINDS)
         bonus = torch.tensor([4.0, 4, 9, 9, 9, 11]).repeat(KINDS // len(Fit))
         self.kinds.bias = nn.Parameter(bonus)
-        self.elements = ElementHead(hidden, lexicon)
+        self.elements = ElementHead(hidden, lexicon, head)
         self.calibration = {"trigger_scale": 1.0, "trigger_shift": 0.0, "frame_scale": 1.0}
 
     def embed(self, pieces: Tensor, flags: Tensor) -> Tensor:
@@ -192,8 +211,12 @@ class OnePassModel(nn.Module):
 
     def describe(self) -> dict[str, Any]:
         """The checkpoint's config, from which `build` makes a model of the same shape."""
-        encoder = self.encoder.config.to_diff_dict()
-        return {"model_type": MODEL_TYPE, "encoder": encoder, "calibration": self.calibration}
+        return {
+            "model_type": MODEL_TYPE,
+            "encoder": self.encoder.config.to_diff_dict(),
+            "head": self.elements.shape._asdict(),
+            "calibration": self.calibration,
+        }
 
     def save(self, folder: Path) -> None:
         save_model(self, str(folder / WEIGHTS_FILE))
@@ -201,8 +224,9 @@ class OnePassModel(nn.Module):
 
     @classmethod
     def build(cls, config: dict[str, Any], lexicon: Lexicon) -> "OnePassModel":
-        shape = BertConfig(**config["encoder"], attn_implementation="eager")
-        model = cls(BertModel(shape, add_pooling_layer=False), lexicon)
+        shape = BertConfig(**config["encoder"], attn_implementation=ATTENTION)
+        head = HeadShape(**config.get("head", {}))
+        model = cls(BertModel(shape, add_pooling_layer=False), lexicon, head)
         model.calibration |= config.get("calibration", {})
         return model.eval()
 

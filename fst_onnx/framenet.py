@@ -75,13 +75,24 @@ def read_relations() -> list[tuple[str, str, str]]:
 
 def read_split(split: str) -> list[Annotated]:
     """The annotated sentences of "train", "dev" or "test"."""
-    files = (file for file in _files("fulltext") if _SPLIT_OF.get(file.name, "train") == split)
-    return [sentence for file in files for sentence in _sentences(file, complete=True)]
+    return [sentence for sentence in _running_text(split) if sentence.annotations]
+
+
+def read_unannotated() -> list[Annotated]:
+    """The sentences of the training documents that no one has annotated."""
+    return [
+        Annotated(s.text, (), complete=False) for s in _running_text("train") if not s.annotations
+    ]
 
 
 def read_exemplars() -> list[Annotated]:
     """The example sentences of each lexical unit, which mark one trigger each."""
-    return [sentence for file in _files("lu") for sentence in _sentences(file, complete=False)]
+    return [s for file in _files("lu") for s in _sentences(file, complete=False) if s.annotations]
+
+
+def _running_text(split: str) -> Iterator[Annotated]:
+    files = (file for file in _files("fulltext") if _SPLIT_OF.get(file.name, "train") == split)
+    return (sentence for file in files for sentence in _sentences(file, complete=True))
 
 
 def _files(folder: str) -> list[Traversable]:
@@ -101,7 +112,7 @@ def _sentences(file: Traversable, *, complete: bool) -> Iterator[Annotated]:
             # label the elements. An exemplar in that state is of no use.
             if frame and triggers and (complete or layers.get("status") != "UNANN"):
                 annotations.append(Annotation(frame, triggers, _labels(layers, "FE")))
-        if annotations and all(s < len(text) for a in annotations for s, _ in a.triggers):
+        if all(s < len(text) for a in annotations for s, _ in a.triggers):
             yield Annotated(text, tuple(annotations), complete)
 
 

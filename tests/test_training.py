@@ -10,11 +10,12 @@ from random import Random
 import pytest
 import torch
 from conftest import COMMAND, GIVING, GIVING_ROLES, records, roles
-from tiny import tiny_bert, tiny_t5
+from tiny import tiny_bert, tiny_roberta, tiny_t5
 
 from fst_onnx import Parser, framenet
+from fst_onnx.annotations import Annotated, Annotation
 from fst_onnx_export.lexicon import build_lexicon
-from fst_onnx_export.training import augment, loop, propbank, recipe
+from fst_onnx_export.training import augment, loop, propbank, recipe, sources
 
 pytestmark = pytest.mark.usefixtures("corpora")
 
@@ -87,6 +88,72 @@ def test_a_tiny_model_learns_is_exported_and_parses(cli, own_data, name, monkeyp
     assert scores["end_to_end"]["elements"]["f1"] > 0.6
 
 
+def test_a_student_learns_from_its_teacher_what_gold_leaves_out(cli, own_data, monkeypatch):
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(loop, "monotonic", lambda: next(ticks) / 10)
+    budget = ["--minutes", 0.3, "--checks", 1]
+    cli("finetune", "--from", tiny_roberta(Path("large")), *own_data, *budget, "-o", "teacher")
+    cli("export", "teacher", "-o", "teacher-model")
+    washing = {"Washer": "Kim", "Washed": "the cat"}
+    assert roles(Parser("teacher-model").parse("Kim washed the cat."), "Washing") == washing
+
+    lines = records(Path("train.jsonl").read_text())
+    unmarked = [{"text": r["text"], "frames": [], "complete": False} for r in lines]
+    partial = [r if "fed" in r["text"] else bare for r, bare in zip(lines, unmarked, strict=True)]
+    Path("train.jsonl").write_text("\n".join(map(json.dumps, partial)))
+    monkeypatch.setattr(recipe, "_wordnet_examples", list)
+    cli(
+        "finetune",
+        "--from",
+        tiny("onepass"),
+        "--teacher",
+        "teacher",
+        *own_data,
+        *budget,
+        "-o",
+        "run",
+    )
+    cli("export", "run", "-o", "model")
+    assert roles(Parser("model").parse("Kim washed the cat."), "Washing") == washing
+
+
+@pytest.mark.parametrize(
+    ("name", "teacher", "message"),
+    [
+        ("t5", "fast", "its frames are not those being learned"),
+        ("onepass", "fast", "its frames are not those being learned"),
+        ("onepass", "tiny", "it is not one itself"),
+    ],
+)
+def test_an_unfit_teacher_is_refused(cli, own_data, name, teacher, message):
+    options = ["--from", tiny(name), "--teacher", teacher, *own_data, "-o", "run"]
+    assert message in cli("finetune", *options, status=1).stderr
+    assert not Path("run").exists()
+
+
+def test_a_teacher_adds_frames_and_keeps_the_gold_one(fast):
+    gold = Annotation("Offering", ((7, 11),), ())
+    text = f"{GIVING[:-1]} and left."
+    source = sources.Source("some", [Annotated(text, (gold,), False)], (1,), teacher=fast)
+    (taught,) = source.take(range(1))
+    assert taught.complete
+    assert [a for a in taught.annotations if a.triggers == gold.triggers] == [gold]
+    assert any(text[slice(*a.triggers[0])] == "left" and a.elements for a in taught.annotations)
+
+
+def test_a_rationed_source_is_spread_over_the_run():
+    mix = [
+        sources.Source("few", range(100), (1,), most_epochs=2),
+        sources.Source("many", range(10**4), (1,)),
+    ]
+    drawn = {}
+    for step in range(1, 101):
+        sources.allot(mix, drawn, 100, step / 100)
+        if step == 50:
+            assert drawn == {"few": 100, "many": 2500}
+    assert drawn == {"few": 200, "many": 5000}
+
+
 def test_a_killed_run_resumes(cli, own_data):
     options = ["finetune", "--from", tiny("onepass"), *own_data, "--checks", "6", "-o", "run"]
     with subprocess.Popen([*COMMAND, *options, "--minutes", "0.15"]) as run:
@@ -142,8 +209,7 @@ def test_bad_annotations_are_refused_by_line(cli, own_data, change, message):
     assert not Path("run").exists()
 
 
-def test_no_held_out_sentence_is_in_any_stage(edge, monkeypatch):
-    monkeypatch.setattr(recipe, "_TAUGHT", 50)
+def test_no_held_out_sentence_is_in_any_stage(edge):
     splits = {name: framenet.read_split(name) for name in ("train", "dev", "test")}
     assert [len(split) for split in splits.values()] == [3425, 328, 1354]
 
@@ -152,18 +218,12 @@ def test_no_held_out_sentence_is_in_any_stage(edge, monkeypatch):
 
     held_out = set(map(letters, splits["dev"] + splits["test"]))
     assert held_out & set(map(letters, splits["train"]))
-    sources, _ = recipe.gather(
-        recipe.Recipe("edge", propbank=True, teacher="fast"), edge.lexicon, "t5"
-    )
-    assert [s.name for s in sources] == [
-        "triggers",
-        "taught triggers",
-        "train",
-        "exemplars",
-        "propbank",
-    ]
-    assert len(sources[3].sentences) > 150_000
-    for source in sources:
+    mix, _ = recipe.gather(recipe.Recipe("edge", propbank=True, teacher="fast"), edge.lexicon, "t5")
+    assert [s.name for s in mix] == ["triggers", "taught", "train", "exemplars", "propbank"]
+    assert len(mix[3].sentences) > 150_000
+    # What the encode-once model draws on apart, T5 has all together.
+    assert len(mix[1].sentences) > len(mix[3].sentences) + 35_000
+    for source in mix:
         assert held_out.isdisjoint(map(letters, source.sentences)), source.name
 
 

@@ -3,10 +3,14 @@
 import sentencepiece
 import torch
 from conftest import ROOT
+from tokenizers import ByteLevelBPETokenizer
 from transformers import (
     BertConfig,
     BertModel,
     BertTokenizerFast,
+    RobertaConfig,
+    RobertaModel,
+    RobertaTokenizerFast,
     T5Config,
     T5ForConditionalGeneration,
 )
@@ -45,4 +49,19 @@ def tiny_bert(folder):
     BertTokenizerFast(tokenizer_file=str(BUNDLED["fast"] / "tokenizer.json")).save_pretrained(
         folder
     )
+    return folder
+
+
+def tiny_roberta(folder):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    RobertaModel(RobertaConfig(**sizes, num_hidden_layers=1, vocab_size=600)).save_pretrained(
+        folder
+    )
+    pieces = ByteLevelBPETokenizer()
+    special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    pieces.train(
+        str(ROOT / "fst_onnx" / "prose.txt"), 600, special_tokens=special, show_progress=False
+    )
+    RobertaTokenizerFast(*pieces.save_model(str(folder))).save_pretrained(folder)
     return folder

@@ -1,13 +1,15 @@
 """Gold sentences in the engines' terms, and batches of like length."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch.utils._pytree import tree_map
 
 from fst_onnx.annotations import Annotated
 from fst_onnx.lexicon import FrameType, Lexicon
+from fst_onnx.runtime import Ints
 from fst_onnx.sentence import Sentence
 
 T = TypeVar("T")
@@ -55,6 +57,12 @@ def by_length(items: Iterable[T], length: Callable[[T], int], budget: int) -> li
     return batches
 
 
-def padded(rows: list[list[int]], fill: int = 0) -> Tensor:
+def padded(rows: list[list[int]], fill: int = 0) -> Ints:
     width = max(map(len, rows))
-    return torch.tensor([row + [fill] * (width - len(row)) for row in rows], dtype=torch.long)
+    return np.array([row + [fill] * (width - len(row)) for row in rows], np.int64)
+
+
+def on_device(arrays: Any, model: torch.nn.Module) -> Any:
+    """An array, or nested tuples of them, as tensors beside the model's weights."""
+    device = next(model.parameters()).device
+    return tree_map(lambda array: torch.from_numpy(array).to(device), arrays)

@@ -1,7 +1,7 @@
 """The training loop of both engines: a mix of sources, a budget, checkpoints and resuming."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from random import Random
@@ -11,20 +11,20 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from fst_onnx.annotations import Annotated
 from fst_onnx.errors import InputError
 from fst_onnx.lexicon import Lexicon
 
-from .augment import augment
 from .examples import Example, to_example
+from .sources import Plan, Rounds, Source, allot
 
 STATE_FILE = "training-state.pt"
 CURVE_FILE = "curve.jsonl"
 _WARM_UP = 0.03
 _AVERAGE_EVERY = 8
-_MOST_REPEATS = 8  # In one round. More would fill a batch with copies of one sentence.
 _SAVE_SECONDS = 120
 
 
@@ -33,6 +33,8 @@ class Learner(Protocol):
 
     model: nn.Module
     lexicon: Lexicon
+    scale: int
+    """How many times larger a batch is than on a CPU."""
     round_size: int
     """How many sentences are drawn, sorted by length and batched together."""
 
@@ -46,32 +48,6 @@ class Learner(Protocol):
         """A figure from 0 to 1 for each stage. Their sum picks the best checkpoint."""
 
     def save(self, folder: Path) -> None: ...
-
-
-@dataclass(frozen=True)
-class Source:
-    """Sentences, and their weight in the mix in each equal part of the run."""
-
-    name: str
-    sentences: Sequence[Annotated]
-    weights: Sequence[float]
-    lexicon: Lexicon | None = None
-    """Their inventory, if it is not the model's."""
-    triggers_only: bool = False
-
-    def weight(self, progress: float) -> float:
-        return self.weights[min(int(progress * len(self.weights)), len(self.weights) - 1)]
-
-    def take(self, drawn: int, count: int) -> list[Annotated]:
-        """The next sentences of an endless series of shuffled epochs."""
-        taken: list[Annotated] = []
-        while len(taken) < count:
-            epoch, offset = divmod(drawn + len(taken), len(self.sentences))
-            order = torch.randperm(
-                len(self.sentences), generator=torch.manual_seed(epoch + self.triggers_only * 10**6)
-            )
-            taken += [self.sentences[i] for i in order[offset:][: count - len(taken)].tolist()]
-        return taken
 
 
 @dataclass
@@ -94,7 +70,7 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(
             learner.parameter_groups(), betas=(0.9, 0.98), fused=True
         )
-        self.rates = [group["lr"] for group in self.optimizer.param_groups]
+        self.rates = [group["lr"] * learner.scale**0.25 for group in self.optimizer.param_groups]
         self.average = AveragedModel(self.model, multi_avg_fn=_blend)
         self.progress = Progress()
         if (folder / STATE_FILE).exists():
@@ -104,18 +80,36 @@ class Trainer:
             self.progress = Progress(**state["progress"])
 
     def run(
-        self, sources: Sequence[Source], dev: Sequence[Annotated], minutes: float, checks: int
+        self,
+        sources: Sequence[Source],
+        dev: Sequence[Annotated],
+        minutes: float,
+        checks: int,
+        workers: int,
     ) -> Progress:
-        """Train until `minutes` are spent in all, scoring on dev `checks` times."""
+        """Train until `minutes` are spent in all, scoring on dev `checks` times.
+
+        `workers` processes make the batches ahead of time. With none, this process does.
+        """
         progress = self.progress
         dev_examples = [to_example(gold, self.learner.lexicon) for gold in dev]
         # A budget changed on resuming spreads the rest of the schedule over the time left.
         pace = (1 - progress.done) / max(minutes * 60 - progress.seconds, 1e-3)
         self._save_state()
         saved = monotonic()
+        loader = DataLoader(
+            Rounds(sources, self.learner.lexicon, self.learner.batches),
+            batch_size=None,
+            sampler=self._plans(sources),
+            collate_fn=list,
+            num_workers=workers,
+            prefetch_factor=1 if workers else None,
+            multiprocessing_context="fork" if workers else None,
+        )
+        rounds = iter(loader)
         with tqdm(total=100, initial=int(progress.done * 100), unit="%", disable=None) as bar:
             while progress.done < 1:
-                loss = self._round(sources, pace)
+                loss = self._round(rounds, pace)
                 bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
                 bar.update(int(progress.done * 100) - bar.n)
                 due = int(progress.done * checks) > progress.checks
@@ -127,24 +121,18 @@ class Trainer:
                     saved = monotonic()
         return progress
 
-    def _round(self, sources: Sequence[Source], pace: float) -> float:
-        progress, learner = self.progress, self.learner
+    def _plans(self, sources: Sequence[Source]) -> Iterator[Plan]:
+        progress = self.progress
+        while True:
+            stretches = allot(sources, progress.drawn, self.learner.round_size, progress.done)
+            progress.rounds += 1
+            yield Plan(progress.rounds - 1, stretches)
+
+    def _round(self, rounds: Iterator[list[Any]], pace: float) -> float:
+        progress = self.progress
         clock = monotonic()
-        rng = Random(progress.rounds)
-        total = sum(source.weight(progress.done) for source in sources)
-        examples = []
-        for source in sources:
-            share = round(learner.round_size * source.weight(progress.done) / total)
-            count = min(share, len(source.sentences) * _MOST_REPEATS)
-            drawn = progress.drawn.get(source.name, 0)
-            progress.drawn[source.name] = drawn + count
-            golds = source.take(drawn, count)
-            lexicon = source.lexicon or learner.lexicon
-            made = (to_example(augment(gold, rng), lexicon) for gold in golds)
-            examples += [example._replace(triggers_only=source.triggers_only) for example in made]
-        batches = learner.batches(examples, rng)
-        rng.shuffle(batches)
-        torch.manual_seed(progress.rounds)
+        batches = next(rounds)
+        torch.manual_seed(progress.steps)
         self.model.train()
         if not batches and not progress.steps:
             raise InputError("the training sentences hold none of the inventory's frames")
@@ -156,10 +144,9 @@ class Trainer:
             progress.done = min(progress.done + spent * pace, 1.0)
             if progress.done == 1:
                 break
-        progress.rounds += 1
-        return sum(losses) / max(len(losses), 1)
+        return float(sum(losses)) / max(len(losses), 1)
 
-    def _step(self, batch: Any) -> float:
+    def _step(self, batch: Any) -> Tensor:
         done = self.progress.done
         factor = min((done + 1e-3) / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
@@ -173,7 +160,7 @@ class Trainer:
         if self.progress.steps % _AVERAGE_EVERY == 0:
             self.average.update_parameters(self.model)
         self.progress.steps += 1
-        return loss.item()
+        return loss.detach()
 
     def _check(self, dev: list[Example], sources: Sequence[Source], loss: float) -> None:
         """Score the running average of the weights, and keep it if it is the best so far."""

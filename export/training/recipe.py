@@ -2,7 +2,11 @@
 
 import gc
 import json
+import math
+import os
+import re
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,7 +16,7 @@ import torch
 from transformers import BertModel
 
 from fst_onnx import framenet
-from fst_onnx.annotations import Annotated, Annotation
+from fst_onnx.annotations import Annotated
 from fst_onnx.corpus.gold import read_annotations
 from fst_onnx.errors import InputError
 from fst_onnx.lexicon import LEXICON_FILE, Lexicon
@@ -24,8 +28,9 @@ from ..lexicon import build_lexicon
 from ..onepass_model import OnePassModel
 from . import propbank
 from .inventories import read_inventory
-from .loop import STATE_FILE, Learner, Progress, Source, Trainer
-from .onepass import OnePassLearner
+from .loop import STATE_FILE, Learner, Progress, Trainer
+from .onepass import OnePassLearner, with_new_heads
+from .sources import Source
 from .t5 import T5Learner
 
 RECIPE_FILE = "recipe.json"
@@ -33,7 +38,11 @@ RECIPE_FILE = "recipe.json"
 _EXEMPLARS = {"t5": (4, 3, 2), "onepass": (8,)}
 _PROPBANK_SHARE = 0.15
 _DEV_EVERY = 10
-_TAUGHT = 6000
+_TRIGGER_DRAWS = 2.5
+_TAUGHT_DRAWS = 1.25
+_UNLABELLED = "everyday", "unannotated"
+_MOST_EPOCHS = 12  # Of FrameNet's running text, which a longer run would learn by heart.
+_GPU_SCALE = 8
 
 
 @dataclass(frozen=True)
@@ -52,20 +61,35 @@ class Recipe:
 
 
 def finetune(
-    recipe: Recipe, folder: Path, *, minutes: float, checks: int, device: str | None, threads: int
+    recipe: Recipe,
+    folder: Path,
+    *,
+    minutes: float,
+    checks: int,
+    device: str | None,
+    threads: int,
+    scale: int | None,
 ) -> Progress:
     """Train into `folder`, or go on with the run that is there. It ends as the best checkpoint."""
     _check_folder(recipe, folder)
     chosen = _device(device)
+    on_gpu = chosen.type != "cpu"
+    # A GPU outruns one core's supply of batches. Workers are forked, which is safe only on Linux.
+    workers = threads - 1 if on_gpu and sys.platform == "linux" else 0
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
     torch.manual_seed(0)
-    torch.set_num_threads(threads)
+    torch.set_num_threads(threads - workers)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It would build a kernel for each batch shape.
     torch.set_flush_denormal(True)  # Denormal gradients are many times slower on a CPU.
     loaded = load(Checkpoint(recipe.start))
     inventory = _inventory(recipe, loaded, folder)
     engine = "onepass" if isinstance(loaded.model, BertModel | OnePassModel) else "t5"
+    teacher = _teacher(recipe, inventory.lexicon, engine)
     stages, dev = gather(recipe, inventory.lexicon, engine)
     framenet.find_corpus("wordnet")
-    learner = _learner(loaded, inventory, stages)
+    for one in filter(None, (loaded, teacher)):
+        one.model.to(chosen)
+    learner = _learner(loaded, inventory, stages, scale or (_GPU_SCALE if on_gpu else 1), teacher)
     gc.freeze()  # The corpus is millions of objects that every collection would walk again.
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -73,7 +97,7 @@ def finetune(
     inventory.save(folder)
     if (loaded.folder / "spiece.model").exists():
         shutil.copyfile(loaded.folder / "spiece.model", folder / "spiece.model")
-    return Trainer(learner, folder, chosen).run(stages, dev, minutes, checks)
+    return Trainer(learner, folder, chosen).run(stages, dev, minutes, checks, workers)
 
 
 def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source], list[Annotated]]:
@@ -88,16 +112,18 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
         framenet_dev = framenet.read_split("dev")
         dev = dev or framenet_dev
         held_out += framenet_dev + framenet.read_split("test")
-        sources.append(Source("train", framenet.read_split("train"), (1,)))
+        most = _MOST_EPOCHS if recipe.exemplars else math.inf
+        sources.append(Source("train", framenet.read_split("train"), (1,), most_epochs=most))
         if recipe.exemplars:
             sources.append(Source("exemplars", framenet.read_exemplars(), _EXEMPLARS[engine]))
     borrowed = [sentence for path in recipe.conll for sentence in propbank.read_conll(Path(path))]
     if recipe.propbank:
         borrowed += propbank.read_frames(framenet.find_corpus("propbank") / "frames")[2]
-    if recipe.teacher and (
-        engine != "t5" or not (borrowed or (recipe.framenet and recipe.exemplars))
-    ):
-        raise InputError("a teacher labels the triggers of exemplars, and only for T5")
+    if recipe.teacher:
+        # A teacher needs no labels. WordNet has the short, everyday sentences that FrameNet lacks.
+        sources.append(Source("everyday", _wordnet_examples(), (1,)))
+        if recipe.framenet:
+            sources.append(Source("unannotated", framenet.read_unannotated(), (0.6,)))
     if borrowed:
         # Beside other data it is a stage of its own, at the start. Alone, it is the whole run.
         stage = (1.0,) if not sources else (1e6,) + (0.0,) * round(1 / _PROPBANK_SHARE - 1)
@@ -110,31 +136,47 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
         replace(s, sentences=[x for x in s.sentences if x.fingerprint not in seen]) for s in sources
     )
     sources = [source for source in kept if source.sentences]
-    if not sources:
+    if not any(s.annotations for source in sources for s in source.sentences):
         raise InputError("there is nothing to train on that is not also a dev sentence")
-    return (_trigger_sources(sources, recipe.teacher) if engine == "t5" else []) + sources, dev
+    return _for_t5(sources, recipe.teacher) if engine == "t5" else sources, dev
 
 
-def _trigger_sources(sources: list[Source], teacher: str | None) -> list[Source]:
+def _for_t5(sources: list[Source], teacher: str | None) -> list[Source]:
     """A sentence gives T5 one trigger task but five of each other, so triggers get more text."""
     marked = [sentence for source in sources for sentence in source.sentences if sentence.complete]
-    found = {"triggers": marked}
+    draws = _TRIGGER_DRAWS - _TAUGHT_DRAWS * bool(teacher)
+    most = min(source.most_epochs for source in sources) / 2
+    added = [Source("triggers", marked, (draws,), triggers_only=True, most_epochs=most)]
     if teacher:
-        exemplars = [s for source in sources for s in source.sentences if not s.complete]
-        texts = (s.text for s in exemplars[:: len(exemplars) // _TAUGHT + 1])
-        found["taught triggers"] = [
-            Annotated(
-                r.text,
-                tuple(
-                    Annotation(f.name, ((f.trigger.start, f.trigger.end),), ()) for f in r.frames
-                ),
-            )
-            for r in Parser(teacher).parse_many(texts)
-        ]
-    weight = 2.5 / max(sum(map(bool, found.values())), 1)
-    return [
-        Source(name, some, (weight,), triggers_only=True) for name, some in found.items() if some
-    ]
+        names = "exemplars", *_UNLABELLED
+        partial = [s for source in sources if source.name in names for s in source.sentences]
+        added.append(
+            Source("taught", partial, (_TAUGHT_DRAWS,), teacher=Parser(teacher, threads=1))
+        )
+    return [s for s in added + sources if s.sentences and s.name not in _UNLABELLED]
+
+
+def _wordnet_examples() -> list[Annotated]:
+    files = (
+        framenet.find_corpus("wordnet") / f"data.{part}" for part in ("verb", "noun", "adj", "adv")
+    )
+    quoted = (text for file in files for text in re.findall(r'"(.*?)"', file.read_text("utf-8")))
+    return [Annotated(text, (), complete=False) for text in quoted if text.count(" ") >= 3]
+
+
+def _teacher(recipe: Recipe, lexicon: Lexicon, engine: str) -> Loaded | None:
+    """The model whose chances an encode-once model learns. T5 learns from a parser's output."""
+    if not recipe.teacher:
+        return None
+    loaded = None if engine == "t5" else load(Checkpoint(recipe.teacher))
+    if loaded and not isinstance(loaded.model, OnePassModel):
+        raise InputError(
+            f"{recipe.teacher} cannot teach an encode-once model: it is not one itself"
+        )
+    known = loaded.inventory().lexicon if loaded else Parser(recipe.teacher).lexicon
+    if list(known.frames.values()) != list(lexicon.frames.values()):
+        raise InputError(f"{recipe.teacher} cannot teach: its frames are not those being learned")
+    return loaded
 
 
 def _check_folder(recipe: Recipe, folder: Path) -> None:
@@ -164,25 +206,25 @@ def _inventory(recipe: Recipe, loaded: Loaded, folder: Path) -> Inventory:
     return read_inventory(recipe.inventory) if recipe.inventory else loaded.inventory()
 
 
-def _learner(loaded: Loaded, inventory: Inventory, sources: list[Source]) -> Learner:
+def _learner(
+    loaded: Loaded, inventory: Inventory, sources: list[Source], scale: int, teacher: Loaded | None
+) -> Learner:
     model: Any = loaded.model
     lexicon = inventory.lexicon
     borrowed = [s for source in sources if source.name == "propbank" for s in source.sentences]
     foreign = borrowed and not any(
         a.frame in lexicon.frames for s in borrowed for a in s.annotations
     )
-    if isinstance(model, OnePassModel) and lexicon.frames == loaded.inventory().lexicon.frames:
-        learner: Learner = OnePassLearner(model, loaded.tokenizer, lexicon)
-    elif isinstance(model, BertModel | OnePassModel):
-        encoder = model if isinstance(model, BertModel) else model.encoder
-        learner = OnePassLearner.start(encoder, loaded.tokenizer, lexicon, inventory.definitions)
-    else:
+    if not isinstance(model, BertModel | OnePassModel):
         is_framenet = inventory.credit == framenet.CREDIT
         model.config.inference_loader = FRAMENET_LOADER if is_framenet else inventory.credit
         if foreign:  # Prompts spell a frame out, so T5 can learn from frames it will not be asked.
             frames = propbank.read_frames(framenet.find_corpus("propbank") / "frames")[0]
             sources[-1] = replace(sources[-1], lexicon=build_lexicon(frames))
-        return T5Learner(model, loaded.tokenizer, lexicon)
+        return T5Learner(model, loaded.tokenizer, lexicon, scale)
     if foreign:
         raise InputError("the encode-once model learns from PropBank only with its --inventory")
-    return learner
+    if isinstance(model, BertModel) or lexicon.frames != loaded.inventory().lexicon.frames:
+        encoder = model if isinstance(model, BertModel) else model.encoder
+        loaded = replace(loaded, model=with_new_heads(encoder, loaded.tokenizer, inventory))
+    return OnePassLearner(loaded, lexicon, scale, teacher)

@@ -11,11 +11,13 @@ from torch.nn import functional
 from transformers import PreTrainedTokenizerBase
 
 from fst_onnx.lexicon import Lexicon
+from fst_onnx.runtime import Ints
 from fst_onnx.t5 import prompts
 
-from .examples import Example, by_length, padded
+from .examples import Example, by_length, on_device, padded
 
 _SINGLE_HINT_SHARE = 0.3  # There is little to learn from choosing among one.
+_ROUND_SENTENCES = 160
 _BATCH_TOKENS = 1280
 _LONGEST_PROMPT = 512
 _DEV_TASKS = 300
@@ -27,11 +29,19 @@ class Task(NamedTuple):
     output: list[int]
 
 
-class T5Learner:
-    round_size = 160
+class Batch(NamedTuple):
+    prompts: Ints
+    outputs: Ints
 
-    def __init__(self, model: nn.Module, tokenizer: PreTrainedTokenizerBase, lexicon: Lexicon):
-        self.model, self.tokenizer, self.lexicon = model, tokenizer, lexicon
+
+class T5Learner:
+    """`scale` multiplies the size of a batch."""
+
+    def __init__(
+        self, model: nn.Module, tokenizer: PreTrainedTokenizerBase, lexicon: Lexicon, scale: int
+    ) -> None:
+        self.model, self.tokenizer, self.lexicon, self.scale = model, tokenizer, lexicon, scale
+        self.round_size = _ROUND_SENTENCES * -(-scale // 2)
         # The vocabulary tables are a third of the weights, and learn next to nothing here.
         for name in "shared", "lm_head":
             model.get_submodule(name).requires_grad_(False)
@@ -44,16 +54,16 @@ class T5Learner:
             if p.requires_grad
         ]
 
-    def batches(self, examples: list[Example], rng: Random) -> list[list[Task]]:
+    def batches(self, examples: list[Example], rng: Random) -> list[Batch]:
         tasks = self._tasks(examples, rng)
         return [
             batch
             for stage in ("trigger", "frame", "elements")
-            for batch in _batched([task for task in tasks if task.stage == stage])
+            for batch in self._batched([task for task in tasks if task.stage == stage])
         ]
 
-    def loss(self, batch: list[Task]) -> Tensor:
-        logits, labels, _ = self._logits(batch)
+    def loss(self, batch: Batch) -> Tensor:
+        logits, labels = self._logits(batch)
         return functional.cross_entropy(logits.float(), labels)
 
     def dev_scores(self, examples: list[Example]) -> dict[str, float]:
@@ -66,9 +76,12 @@ class T5Learner:
         tasks = self._tasks(examples, None)
         for stage in "trigger", "frame", "elements":
             chosen = [task for task in tasks if task.stage == stage]
-            for batch in _batched(chosen[:: max(len(chosen) // _DEV_TASKS, 1)]):
-                logits, labels, lengths = self._logits(batch)
-                hits = logits.argmax(-1) == labels
+            for batch in self._batched(chosen[:: max(len(chosen) // (_DEV_TASKS * self.scale), 1)]):
+                logits, labels = self._logits(batch)
+                hits, lengths = (
+                    (logits.argmax(-1) == labels).cpu(),
+                    (batch.outputs >= 0).sum(1).tolist(),
+                )
                 units = hits.split(1 if stage == "trigger" else lengths)
                 right[stage] += sum(bool(unit.all()) for unit in units)
                 seen[stage] += len(units)
@@ -101,11 +114,19 @@ class T5Learner:
             prompt = prompts.elements_prompt(sentence, trigger, frame)
             yield "elements", prompt, prompts.elements_output(sentence, elements)
 
-    def _logits(self, batch: list[Task]) -> tuple[Tensor, Tensor, list[int]]:
+    def _batched(self, tasks: list[Task]) -> list[Batch]:
+        budget = _BATCH_TOKENS * self.scale
+        return [
+            Batch(
+                padded([task.prompt for task in some]), padded([task.output for task in some], -100)
+            )
+            for some in by_length(tasks, lambda task: len(task.prompt) + len(task.output), budget)
+        ]
+
+    def _logits(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Logits and labels of the real output tokens only, since the output layer is large."""
         model: Any = self.model
-        inputs = padded([task.prompt for task in batch]).to(model.device)
-        labels = padded([task.output for task in batch], -100).to(model.device)
+        inputs, labels = on_device(batch, model)
         encoded = model.encoder(inputs, attention_mask=inputs != 0).last_hidden_state
         states = model.decoder(
             model._shift_right(labels),
@@ -115,8 +136,4 @@ class T5Learner:
         ).last_hidden_state[labels >= 0]
         if model.config.tie_word_embeddings:
             states = states * model.model_dim**-0.5
-        return model.lm_head(states), labels[labels >= 0], [len(task.output) for task in batch]
-
-
-def _batched(tasks: list[Task]) -> list[list[Task]]:
-    return by_length(tasks, lambda task: len(task.prompt) + len(task.output), _BATCH_TOKENS)
+        return model.lm_head(states), labels[labels >= 0]

@@ -14,7 +14,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
     "--from",
     "start",
     default="edge",
-    help="A model name, an exported folder, or a T5 or BERT checkpoint (folder or hub name).",
+    help="A model name, an exported folder, or a T5, BERT or RoBERTa checkpoint or hub name.",
 )
 @click.option(
     "-o",
@@ -41,7 +41,14 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--exemplars/--no-exemplars", default=True, help="Mix in FrameNet's exemplars.")
 @click.option("--propbank", is_flag=True, help="Begin with the examples in PropBank's frame files.")
 @click.option("--conll", type=_FILE, multiple=True, help="Begin with PropBank in CoNLL columns.")
-@click.option("--teacher", help="A model that marks the exemplars' triggers for T5, such as fast.")
+@click.option(
+    "--teacher", help="A better model to learn from, on text that is not fully annotated."
+)
+@click.option(
+    "--batch",
+    type=click.IntRange(1),
+    help="Make batches this many times larger.  [default: 1 on a CPU, 8 on a GPU]",
+)
 @click.option("--checks", type=click.IntRange(1), default=10, help="How often to score on dev.")
 @click.option("--device", help="A torch device.  [default: cuda if there is one, or cpu]")
 @common.threads_option
@@ -57,6 +64,7 @@ def finetune(
     propbank: bool,
     conll: tuple[str, ...],
     teacher: str | None,
+    batch: int | None,
     checks: int,
     device: str | None,
     threads: int | None,
@@ -74,7 +82,13 @@ def finetune(
         framenet = not train and inventory in (None, "framenet")
     chosen = Recipe(start, train, dev, inventory, framenet, exemplars, propbank, conll, teacher)
     progress = finetune(
-        chosen, output, minutes=minutes, checks=checks, device=device, threads=thread_count(threads)
+        chosen,
+        output,
+        minutes=minutes,
+        checks=checks,
+        device=device,
+        threads=thread_count(threads),
+        scale=batch,
     )
     common.tell(
         f"Trained for {progress.seconds / 60:.1f} minutes. The best checkpoint is in {output}; "
