@@ -53,15 +53,17 @@ def score_stages(parser: Parser, gold: Sequence[Annotated]) -> dict[Stage, Score
     """The paper's scores: each stage is given the gold answers of the stages before it."""
     scores: dict[Stage, Score] = {"trigger": Score(), "frame": Score(), "elements": Score()}
     for stage, score in scores.items():
-        for sentence, found in zip(gold, _run_stage(parser, gold, stage), strict=True):
+        given = [None if stage == "trigger" else _askable(s, stage, parser.lexicon) for s in gold]
+        answered = _run_stage(parser, gold, given, stage)
+        for sentence, asked, found in zip(gold, given, answered, strict=True):
             truth = gold_frames(sentence)
-            if stage == "trigger":
+            if asked is None:
                 score.add({one[0] for one in found}, {one[0] for one in truth})
                 continue
             answers = iter(found)
-            for one, words in zip(truth, _trigger_words(sentence), strict=True):
-                # A gold trigger on no word cannot be asked about, and counts as a wrong answer.
-                ours = next(answers) if words and _can_ask(parser, one, stage) else (0, None, [])
+            for one in truth:
+                # A gold trigger that cannot be asked about counts as a wrong answer.
+                ours = next(answers) if one in asked else (0, None, [])
                 if stage == "frame":
                     score.add([ours[1]], [one[1]])
                 else:
@@ -111,24 +113,23 @@ def _add_elements(
         score.add(labels(found, minor), labels(gold, minor), weight)
 
 
-def _trigger_words(sentence: Annotated) -> list[tuple[int, int] | None]:
+def _askable(sentence: Annotated, stage: Stage, lexicon: Lexicon) -> list[Found]:
+    """The gold frames whose trigger is on a word and, to ask for elements, whose name is known."""
     words = Sentence.read(sentence.text)
-    return [words.cover(start, start + 1) for start, _, _ in gold_frames(sentence)]
+    return [
+        one
+        for one in gold_frames(sentence)
+        if words.cover(one[0], one[0] + 1) and (stage == "frame" or one[1] in lexicon.frames)
+    ]
 
 
-def _can_ask(parser: Parser, gold: Found, stage: Stage) -> bool:
-    return stage == "frame" or gold[1] in parser.lexicon.frames
-
-
-def _run_stage(parser: Parser, gold: Sequence[Annotated], stage: Stage) -> list[list[Found]]:
+def _run_stage(
+    parser: Parser, gold: Sequence[Annotated], given: Sequence[list[Found] | None], stage: Stage
+) -> list[list[Found]]:
     jobs = []
-    for index, sentence in enumerate(gold):
-        given = [
-            (one[0], one[1] if stage == "elements" else None)
-            for one, words in zip(gold_frames(sentence), _trigger_words(sentence), strict=True)
-            if words and _can_ask(parser, one, stage)
-        ]
-        text, triggers = sentence.text, None if stage == "trigger" else given
+    for index, (sentence, asked) in enumerate(zip(gold, given, strict=True)):
+        text, named = sentence.text, stage == "elements"
+        triggers = None if asked is None else [(o[0], o[1] if named else None) for o in asked]
         jobs += [
             (index, job) for job in plan(text, [Bounds(0, len(text))], triggers, parser.lexicon)
         ]

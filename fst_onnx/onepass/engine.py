@@ -20,7 +20,7 @@ from ..units import Match
 from .features import FLAGS, Features, Featurizer
 
 ENCODER_FILE, FRAMES_FILE, ELEMENTS_FILE = "encoder.onnx", "frames.onnx", "elements.onnx"
-_BATCH_PIECES, _BATCH_WORDS = 256, 512
+_BATCH_PIECES, _BATCH_TRIGGERS, _BATCH_WORDS = 256, 64, 512
 # Chosen on dev. The best threshold for F1 lies near half the F1 that it gives.
 _TRIGGER_THRESHOLD = 0.39
 _ELEMENT_THRESHOLD = 0.35
@@ -56,7 +56,7 @@ class OnePassEngine:
     def frames(
         self, asked: Sequence[tuple[_Reading, int]], wanted: Collection[str] | None
     ) -> list[tuple[str, float] | None]:
-        return run_batches(self._frames, asked, [1] * len(asked), budget=_BATCH_WORDS, threads=1)
+        return run_batches(self._frames, asked, [1] * len(asked), budget=_BATCH_TRIGGERS, threads=1)
 
     def elements(self, asked: Sequence[tuple[_Reading, int, FrameType]]) -> list[list[Role]]:
         lengths = [len(reading.words) for reading, _, _ in asked]
@@ -85,12 +85,13 @@ class OnePassEngine:
         logits, by_kind = self.frame_head(states=np.array([r.states[word] for r, word in asked]))
         found = [(i, *pair) for i, (r, word) in enumerate(asked) for pair in r.candidates[word]]
         rows, frames, kinds = np.array(found, np.int64).reshape(-1, 3).T
-        bonus = np.zeros_like(logits)
-        np.maximum.at(bonus, (rows, frames), by_kind[rows, kinds])
-        logits = (logits + bonus) * self._settings["frame_scale"]
-        chances = 1 / np.exp(logits - logits.max(1, keepdims=True)).sum(1)
-        best = (self._names[frame] for frame in logits.argmax(1).tolist())
-        return list(zip(best, chances.tolist(), strict=True))
+        # A frame gets the largest bonus among its candidates.
+        np.maximum.at(logits, (rows, frames), logits[rows, frames] + by_kind[rows, kinds])
+        best = logits.argmax(1)
+        logits -= np.take_along_axis(logits, best[:, None], 1)
+        logits *= self._settings["frame_scale"]
+        chances = (1 / np.exp(logits, out=logits).sum(1)).tolist()
+        return [(self._names[frame], c) for frame, c in zip(best.tolist(), chances, strict=True)]
 
     def _elements(self, asked: list[tuple[_Reading, int, FrameType]]) -> list[list[Role]]:
         # For the likeliest span from each word: its last word, and its chance in each role.
