@@ -19,6 +19,7 @@ from fst_onnx.runtime import Floats
 WEIGHT_LIMIT, TABLE_LIMIT = 63, 127
 _SMALLEST_TABLE = 50_000
 _COLUMNS, _ROWS, _SCALES = ":columns", ":rows", ":scales"
+_KEEP_ROWS = {"Add", "Div", "Gemm", "LayerNormalization", "MatMul", "Mul", "Relu"}
 
 
 def quantize_rows(weights: Floats, limit: int) -> tuple[NDArray[np.int8], Floats]:
@@ -30,7 +31,8 @@ def quantize_rows(weights: Floats, limit: int) -> tuple[NDArray[np.int8], Floats
 def rewrite(model: ModelProto, *, quantize: bool) -> None:
     """Store each linear layer's weights ready for use, as int8 if `quantize`, and large tables.
 
-    The input of every linear layer must be a matrix.
+    The input of every linear layer must be a matrix. Where that is a sum or a product, the first
+    operand that is not a weight must have all its rows.
     """
     _Rewriter(model, quantize).run()
 
@@ -57,6 +59,7 @@ class _Rewriter:
         self.quantized: dict[str, tuple[str, str]] = {}
         # For each product with no bias: its value before the rows' scales, and those scales.
         self.unscaled: dict[str, tuple[str, str]] = {}
+        self.zero_points: dict[str, str] = {}
 
     def run(self) -> None:
         graph = self.model.graph
@@ -143,17 +146,26 @@ class _Rewriter:
             if before := self._relu_of(x):
                 # Saturating at zero is the ReLU, and a row's scale can be applied after it.
                 values, earlier = self.unscaled.get(before, (before, None))
-                peak, limit, zero = self._add("ReduceMax", values, last), 255, 0
+                peak = self._add("Relu", self._add("ReduceMax", values, last, keepdims=0))
+                flat, zeros = self._add("Mul", peak, self._constant(1 / 255)), []
             else:
-                values = x
-                peak, limit, zero = self._add("ReduceMax", self._add("Abs", x), last), 127, 128
-            peak = self._add("Max", peak, self._constant(1e-12))
-            scales = self._add("Mul", peak, self._constant(1 / limit))
-            flat = self._add("Squeeze", scales, last)
-            zeros = self._add("Expand", self._constant(zero, np.uint8), self._add("Shape", flat))
-            integers = self._add("QuantizeLinear", values, flat, zeros, axis=0)
+                values, peak = x, self._add("ReduceMax", self._add("Abs", x), last, keepdims=0)
+                flat = self._add("Mul", peak, self._constant(1 / 127))
+                zeros = [self._zero_points(x, flat)]
+            # A row of zeros gives arbitrary integers, which its scale of zero then cancels.
+            integers = self._add("QuantizeLinear", values, flat, *zeros, axis=0)
+            scales = self._add("Unsqueeze", flat, last)
             self.quantized[x] = integers, self._add("Mul", scales, earlier) if earlier else scales
         return self.quantized[x]
+
+    def _zero_points(self, x: str, scales: str) -> str:
+        """One for each row of `x`. Matrices that are known to be of one height share them."""
+        while (maker := self.makers.get(x)) and maker.op_type in _KEEP_ROWS:
+            x = next(name for name in maker.input if not self._weight(name))
+        if x not in self.zero_points:
+            height = self._add("Shape", scales)
+            self.zero_points[x] = self._add("Expand", self._constant(128, np.uint8), height)
+        return self.zero_points[x]
 
     def _lookup(self, output: str, table: str, indices: str) -> None:
         values, scales = quantize_rows(self.weights[table], TABLE_LIMIT)
