@@ -3,14 +3,15 @@
 import gzip
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import InputError
+from .stemmers import stemmers
 
 LEXICON_FILE = "lexicon.json.gz"
 DEFINITIONS_FILE = "definitions.json.gz"
@@ -107,15 +108,7 @@ def bare(word: str) -> str:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> frozenset[str]:
     """A bare word's Porter, Lancaster and Snowball stems."""
-    return frozenset(stemmer(word) for stemmer in _stemmers())
-
-
-@cache
-def _stemmers() -> list[Callable[[str], str]]:
-    # Importing nltk takes longer than opening a model, so it waits for an unseen word.
-    from nltk.stem import LancasterStemmer, PorterStemmer, SnowballStemmer
-
-    return [PorterStemmer().stem, LancasterStemmer().stem, SnowballStemmer("english").stem]
+    return frozenset(stemmer(word) for stemmer in stemmers())
 
 
 def read_table(path: Path) -> Any:
