@@ -25,8 +25,10 @@ _SAMPLES = [
 def export_t5(model: Any, folder: Path, *, quantize: bool) -> dict[str, Any]:
     """Write the graphs and tables, and return the engine's settings."""
     tied = bool(model.config.tie_word_embeddings)
-    write_graph(_Encoder(model), folder / ENCODER_FILE, quantize=quantize)
-    write_graph(_Decoder(model), folder / DECODER_FILE, quantize=quantize)
+    # Decoding reads a prompt's keys and values at every pass, at the speed of memory.
+    stored = torch.float16 if quantize else torch.float32
+    write_graph(_Encoder(model, stored), folder / ENCODER_FILE, quantize=quantize)
+    write_graph(_Decoder(model, stored), folder / DECODER_FILE, quantize=quantize)
     for name in ["embeddings"] if tied else TABLES:
         values = model.state_dict()[TABLES[name]].numpy()
         scales = np.ones(len(values), np.float32)
@@ -34,7 +36,7 @@ def export_t5(model: Any, folder: Path, *, quantize: bool) -> dict[str, Any]:
             values, scales = quantize_rows(values, TABLE_LIMIT)
         np.save(folder / f"{name}.npy", values)
         np.save(folder / f"{name}-scales.npy", scales)
-    return {"heads": model.config.num_heads, "tied": tied}
+    return {"heads": model.config.num_heads, "tied": tied, "allow_hints": False}
 
 
 def compare_t5(model: Any, folder: Path, settings: dict[str, Any]) -> list[tuple[Any, Any]]:
@@ -45,11 +47,11 @@ def compare_t5(model: Any, folder: Path, settings: dict[str, Any]) -> list[tuple
     batch = Batch(graphs, prompts)
     firsts = batch.feed([output[:1] for output in outputs], [0] * len(outputs))
     rests = batch.feed([output[1:] for output in outputs], [1] * len(outputs))
-    every = np.arange(model.config.vocab_size)
+    every = range(model.config.vocab_size)
     pairs = []
     for prompt, output, first in zip(prompts, outputs, firsts, strict=True):
         states, rests = [first, *rests[: len(output) - 1]], rests[len(output) - 1 :]
-        ours = [graphs.logits(np.broadcast_to(s, (len(every), len(s))), every) for s in states]
+        ours = [graphs.logits(state, every) for state in states]
         theirs = model(torch.tensor([prompt]), decoder_input_ids=torch.tensor([output])).logits
         pairs.append((theirs[0].numpy(), np.array(ours)))
     return pairs
@@ -70,9 +72,9 @@ class _Scatter(torch.autograd.Function):
 class _Stack(GraphModule):
     """Packed states are (tokens, width). `spread` takes them to (rows, heads, columns, size)."""
 
-    def __init__(self, model: Any, *, bidirectional: bool) -> None:
+    def __init__(self, model: Any, stored: torch.dtype, *, bidirectional: bool) -> None:
         super().__init__(model)
-        config = model.config
+        config, self.stored = model.config, stored
         self.heads, self.size, self.width = config.num_heads, config.d_kv, config.d_model
         self.reach = config.relative_attention_max_distance
         self.caches = 2 * config.num_decoder_layers
@@ -103,9 +105,11 @@ class _Stack(GraphModule):
     def spread(self, x: Tensor, places: Tensor) -> Tensor:
         return embedding(places, x.reshape(-1, self.size))
 
-    def attend(self, layer: Any, qkv: list[Tensor], bias: Tensor, collect: Tensor) -> Tensor:
+    def mix(self, qkv: list[Tensor], bias: Tensor) -> Tensor:
         q, k, v = qkv
-        mixed = (q @ k.transpose(2, 3) + bias).softmax(-1) @ v
+        return (q @ k.float().transpose(2, 3) + bias).softmax(-1) @ v.float()
+
+    def output(self, layer: Any, mixed: Tensor, collect: Tensor) -> Tensor:
         out: Tensor = layer.o(self.spread(mixed, collect).reshape(-1, self.heads * self.size))
         return out
 
@@ -123,8 +127,8 @@ class _Stack(GraphModule):
 class _Encoder(_Stack):
     """Emits the keys and values that each decoder layer attends to."""
 
-    def __init__(self, model: Any) -> None:
-        super().__init__(model, bidirectional=True)
+    def __init__(self, model: Any, stored: torch.dtype) -> None:
+        super().__init__(model, stored, bidirectional=True)
 
     def output_names(self) -> list[str]:
         return [f"cross.{i}" for i in range(self.caches)]
@@ -133,33 +137,47 @@ class _Encoder(_Stack):
         self, states: Tensor, spread: Tensor, collect: Tensor, mask: Tensor
     ) -> list[Tensor]:
         encoder, x = self.model.encoder, states
-        columns = torch.arange(mask.shape[3])
-        bias = self.position_bias(encoder, (columns - columns[:, None])[None]) + mask
+        width, pairs = mask.shape[3], [2] * (self.heads // 2) + [1] * (self.heads % 2)
+        lines = self.position_bias(encoder, torch.arange(-width, width)[None, None])[0, :, 0]
+        # Two heads at a time, a long row's scores take far less memory, in about the same time.
+        biases = [_squares(part, width) + mask for part in lines.split(pairs)]
+        heads = list(zip(spread.split(pairs, 1), biases, strict=True))
         for block in encoder.block:
             own, dense = block.layer
             layer, h = own.SelfAttention, self.norm(own.layer_norm, x)
-            qkv = [self.spread(part(h), spread) for part in (layer.q, layer.k, layer.v)]
-            x = self.feed_forward(dense, x + self.attend(layer, qkv, bias, collect))
+            qkv = [part(h).reshape(-1, self.size) for part in (layer.q, layer.k, layer.v)]
+            mixed = [self.mix([embedding(at, one) for one in qkv], bias) for at, bias in heads]
+            x = self.feed_forward(dense, x + self.output(layer, torch.cat(mixed, 1), collect))
         x = self.norm(encoder.final_layer_norm, x)
         layers = [block.layer[1].EncDecAttention for block in self.model.decoder.block]
-        return [self.spread(part(x), spread) for layer in layers for part in (layer.k, layer.v)]
+        parts = [part for layer in layers for part in (layer.k, layer.v)]
+        return [self.spread(part(x).to(self.stored), spread) for part in parts]
+
+
+def _squares(lines: Tensor, width: int) -> Tensor:
+    """(heads, offsets from -width on) to (heads, queries, keys): each row is the last, shifted."""
+    return lines.repeat(1, width)[:, width:].reshape(lines.shape[0], width, -1)[..., :width]
 
 
 class _Decoder(_Stack):
     """Takes any number of new tokens for each row."""
 
-    def __init__(self, model: Any) -> None:
-        super().__init__(model, bidirectional=False)
+    def __init__(self, model: Any, stored: torch.dtype) -> None:
+        super().__init__(model, stored, bidirectional=False)
 
     def output_names(self) -> list[str]:
         return ["decoded", *(f"present.{i}" for i in range(self.caches))]
 
     def example(self) -> dict[str, Any]:
+        def caches(length: int) -> list[Tensor]:
+            shape = 2, self.heads, length, self.size
+            return [torch.zeros(shape, dtype=self.stored) for _ in range(self.caches)]
+
         return super().example() | {
             "slots": torch.zeros(5, self.heads, 3, dtype=torch.long),
             "positions": torch.zeros(2, 3, dtype=torch.long),
-            "past": [torch.zeros(2, self.heads, 4, self.size) for _ in range(self.caches)],
-            "cross": [torch.zeros(2, self.heads, 3, self.size) for _ in range(self.caches)],
+            "past": caches(4),
+            "cross": caches(3),
         }
 
     def forward(
@@ -181,13 +199,12 @@ class _Decoder(_Stack):
             own, other, dense = block.layer
             layer, h = own.SelfAttention, self.norm(own.layer_norm, x)
             for cache, part in zip(past[2 * i : 2 * i + 2], (layer.k, layer.v), strict=True):
-                new = part(h).reshape(-1, self.heads, self.size)
+                new = part(h).to(self.stored).reshape(-1, self.heads, self.size)
                 present.append(_Scatter.apply(cache, slots, new))  # type: ignore[no-untyped-call]
-            x = x + self.attend(
-                layer, [self.spread(layer.q(h), spread), *present[-2:]], bias, collect
-            )
+            q = self.spread(layer.q(h), spread)
+            x = x + self.output(layer, self.mix([q, *present[-2:]], bias), collect)
             layer = other.EncDecAttention
             q = self.spread(layer.q(self.norm(other.layer_norm, x)), spread)
-            x = x + self.attend(layer, [q, *cross[2 * i : 2 * i + 2]], mask, collect)
+            x = x + self.output(layer, self.mix([q, *cross[2 * i : 2 * i + 2]], mask), collect)
             x = self.feed_forward(dense, x)
         return [self.norm(decoder.final_layer_norm, x), *present]

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from time import perf_counter
@@ -130,18 +130,17 @@ class Parser:
 
         for batch in batches(steps, cost):
             started = perf_counter()
-            jobs = [step.job for step in batch if step.job]
-            findings = iter(pipeline.run(jobs, wanted, min_score))
+            jobs = {_question(step.job): step.job for step in batch if step.job}
+            answers = pipeline.run(list(jobs.values()), wanted, min_score)
+            findings = dict(zip(jobs, answers, strict=True))
             fitting = int(len(jobs) * _BATCH_SECONDS / (perf_counter() - started))
             size = max(1, min(fitting, size * 8, _MOST_WINDOWS))
             for result, job in batch:
                 if job is None:
                     yield result
                 else:
-                    sentence = job[0].sentence
-                    result.frames.extend(
-                        self._frame(result.text, sentence, f) for f in next(findings)
-                    )
+                    sentence, found = job[0].sentence, findings[_question(job)]
+                    result.frames.extend(self._frame(result.text, sentence, f) for f in found)
 
     def _steps(
         self, items: Iterable[str | Item | None], triggers: Sequence[TriggerLike] | None
@@ -172,6 +171,12 @@ class Parser:
         ]
         trigger = Span(*span(finding.word, finding.word))
         return Frame(frame.name, trigger, finding.unit, round(finding.score, 2), elements)
+
+
+def _question(job: Job) -> Hashable:
+    """Equal for the repeats of a sentence, which a batch parses only once."""
+    (sentence, own), given = job
+    return (sentence.words, sentence.spaced, own) if given is None else id(given)
 
 
 def _open_in_worker(folder: Path, threads: int) -> Pipeline:

@@ -1,8 +1,13 @@
 """Run ONNX graphs on several cores."""
 
+import ctypes
 import os
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +36,9 @@ class Graph:
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # It would keep a plan for every input shape.
+        options.enable_mem_reuse = False  # It would hold a large buffer until a later use.
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        _share_arena()
         # The graphs were optimized at export.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         try:
@@ -38,10 +46,32 @@ class Graph:
         except Exception as error:  # ONNX Runtime's exceptions have no common base.
             reason = " ".join(str(error).split())
             raise ModelError(f"{path}: ONNX Runtime cannot open it: {reason}") from error
+        # The weights have been repacked, and glibc would hold on to the memory of the originals.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         outputs: list[NDArray[Any]] = self._session.run(None, inputs)
         return outputs
+
+    def fill(self, outputs: Mapping[str, NDArray[Any]], inputs: Mapping[str, NDArray[Any]]) -> None:
+        """Run, and write the outputs into contiguous arrays of the right shapes."""
+        binding = self._session.io_binding()
+        for name, array in inputs.items():
+            binding.bind_cpu_input(name, array)
+        for name, array in outputs.items():
+            binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+        self._session.run_with_iobinding(binding)
+
+
+@cache
+def _share_arena() -> None:
+    """One pool of working memory for all graphs, which would each keep their own peak."""
+    kind, memory = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    with suppress(RuntimeError):  # The program has registered its own, and that will do.
+        onnxruntime.create_and_register_allocator(
+            onnxruntime.OrtMemoryInfo("Cpu", kind, 0, memory), onnxruntime.OrtArenaCfg({})
+        )
 
 
 def thread_count(threads: int | None) -> int:
@@ -54,6 +84,27 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
+def cut_batches(
+    lengths: Sequence[int], *, budget: int, threads: int = 1, same_length: bool = False
+) -> list[list[int]]:
+    """Group row numbers by length, longest first, into batches that threads can share evenly.
+
+    Padded to its longest row, a batch is larger than `budget` by less than one row.
+    """
+    total = sum(lengths)
+    share = total / threads / max(1, -(-total // (budget * threads)))
+    batches: list[list[int]] = []
+    used, width = total, 0
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        full = used >= share or len(batches[-1]) * width >= budget
+        if full or (same_length and lengths[row] != width):
+            batches.append([])
+            used, width = 0, lengths[row]
+        batches[-1].append(row)
+        used += lengths[row]
+    return batches
+
+
 def run_batches(
     work: Callable[[list[T]], Iterable[R]],
     rows: Sequence[T],
@@ -63,27 +114,21 @@ def run_batches(
     threads: int,
     same_length: bool = False,
 ) -> list[R]:
-    """Run `work` on batches of like length, a batch to a thread, and answer in `rows`' order.
+    """Run `work` on batches of like length, a batch to a thread, and answer in `rows`' order."""
+    batches = cut_batches(lengths, budget=budget, threads=threads, same_length=same_length)
+    waiting, answers = iter(batches), dict[int, R]()
 
-    The lengths in a batch add up to about `budget`, or less if a thread would be left idle.
-    """
-    budget = min(budget, -(-sum(lengths) // threads))
-    batches: list[list[int]] = []
-    used = budget
-    for row in sorted(range(len(rows)), key=lengths.__getitem__, reverse=True):
-        if used >= budget or (same_length and lengths[row] != lengths[batches[-1][0]]):
-            batches.append([])
-            used = 0
-        batches[-1].append(row)
-        used += lengths[row]
+    def drain() -> None:
+        try:
+            for batch in waiting:
+                answers.update(zip(batch, work([rows[row] for row in batch]), strict=True))
+        finally:
+            deque(waiting, 0)  # After an error or Ctrl-C, no thread starts another batch.
 
-    def run(batch: list[int]) -> list[tuple[int, R]]:
-        return list(zip(batch, work([rows[row] for row in batch]), strict=True))
-
-    if threads == 1 or len(batches) < 2:
-        done = list(map(run, batches))
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            done = list(pool.map(run, batches))
-    answers = dict(pair for pairs in done for pair in pairs)
+    # The caller works too, as malloc keeps a heap for each thread that does.
+    with ThreadPoolExecutor(threads) as pool:
+        others = [pool.submit(drain) for _ in range(min(threads, len(batches)) - 1)]
+        drain()
+    for other in others:
+        other.result()
     return [answers[row] for row in range(len(rows))]

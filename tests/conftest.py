@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -40,6 +41,13 @@ def fast():
 @pytest.fixture
 def edge():
     return open_parser("edge")
+
+
+@pytest.fixture
+def format1(tmp_path):
+    """A tiny untrained T5 as release 0.1.0 exported it, beside the results that it then gave."""
+    shutil.unpack_archive(ROOT / "tests" / "data" / "format1.zip", tmp_path)
+    return tmp_path / "model"
 
 
 @pytest.fixture(scope="session")

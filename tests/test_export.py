@@ -5,11 +5,14 @@ import pytest
 import torch
 from conftest import GIVING, check_spans, records
 from tiny import tiny_t5
+from torch import nn
 
 from fst_onnx import FrameSemanticTransformer, ModelError, Parser
 from fst_onnx.manifest import Manifest
 from fst_onnx.models import Checkpoint
+from fst_onnx.runtime import Graph
 from fst_onnx_export import checkpoints, convert, t5_graphs
+from fst_onnx_export.graph import GraphModule, write_graph
 from fst_onnx_export.quantize import WEIGHT_LIMIT
 
 GATED = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "num_decoder_layers": 1}
@@ -57,6 +60,37 @@ def test_weights_cannot_saturate_a_cpu_without_vnni(name):
             abs(onnx.numpy_helper.to_array(t)).max() for t in graph.initializer if t.name in used
         ]
         assert 2 * 255 * int(max(peaks)) < 2**15
+
+
+def test_a_folder_of_format_1_can_be_exported_again(format1, tmp_path):
+    assert convert.convert(Checkpoint(str(format1)), tmp_path / "new").error < 0.1
+    # Only its stem suggests Contingency for this word, and now that no longer counts.
+    frames = [
+        Parser(folder).parse("A dependency on it.", triggers=["dependency"]).frames[0]
+        for folder in (format1, tmp_path / "new")
+    ]
+    assert frames[0].score < 1
+    assert (frames[1].name, frames[1].score) == ("Reliance", 1)
+
+
+def test_a_row_of_zeros_survives_quantization(tmp_path):
+    class Layers(GraphModule):
+        def example(self):
+            return {"x": torch.ones(2, 8)}
+
+        def output_names(self):
+            return ["y"]
+
+        def forward(self, x):
+            return self.model(x)
+
+    torch.manual_seed(0)
+    layers = nn.Sequential(nn.Linear(8, 8, bias=False), nn.ReLU(), nn.Linear(8, 4))
+    nn.init.uniform_(layers[0].weight, 0.1, 1)  # So that the ReLU zeroes the whole second row.
+    write_graph(Layers(layers), tmp_path / "layers.onnx", quantize=True)
+    x = torch.tensor([0.0, -1, 1])[:, None].repeat(1, 8)
+    (found,) = Graph(tmp_path / "layers.onnx")(x=x.numpy())
+    np.testing.assert_allclose(found, layers(x).detach(), atol=0.1)
 
 
 def test_a_failed_check_leaves_nothing(tmp_path, monkeypatch):

@@ -5,9 +5,10 @@ import shutil
 import sys
 
 import pytest
-from conftest import GIVING
+from conftest import GIVING, records
 
 from fst_onnx import ModelError, Parser, SetupError
+from fst_onnx.manifest import FORMAT
 from fst_onnx.models import BUNDLED
 
 
@@ -31,9 +32,28 @@ def test_a_damaged_folder_names_the_file(cli, folder, name, harm):
 
 
 def test_a_newer_folder_is_refused(folder):
-    (folder / "manifest.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(ModelError, match=r"manifest.json: model format 2 is newer.*upgrade"):
+    (folder / "manifest.json").write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(
+        ModelError, match=rf"manifest.json: model format {FORMAT + 1} is newer.*upgrade"
+    ):
         Parser(folder).parse(GIVING)
+
+
+def test_a_folder_of_format_1_gives_the_results_that_it_gave(format1):
+    parser = Parser(format1)
+    assert parser.pipeline.manifest.format == 1
+    for record in records(format1.with_name("results.jsonl").read_text()):
+        frames = parser.parse(record["text"], triggers=record["triggers"]).frames
+        found = [
+            [
+                f.name,
+                f.trigger.text,
+                pytest.approx(f.score, abs=0.02),
+                [[e.name, e.text] for e in f.elements],
+            ]
+            for f in frames
+        ]
+        assert found == record["frames"]
 
 
 def test_an_unknown_name_lists_the_known():

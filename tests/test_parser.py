@@ -119,6 +119,18 @@ def test_a_result_does_not_depend_on_its_batch(parser, prose):
         assert together == [alone[i] for i in order]  # Scores are not rounded here.
 
 
+def test_a_batch_parses_a_repeated_sentence_once(fast, monkeypatch):
+    texts = ["We left.", GIVING, f"  {GIVING}", fst_onnx.Item(GIVING, triggers=["box"])]
+    alone = [next(fast.parse_many([text])).frames for text in texts]
+    asked, run = [], fast.pipeline.run
+    monkeypatch.setattr(
+        fast.pipeline, "run", lambda jobs, *rest: run(asked.extend(jobs) or jobs, *rest)
+    )
+    monkeypatch.setattr("fst_onnx.parser._BATCH_SECONDS", 1e6)
+    assert [result.frames for result in fast.parse_many(texts)] == alone
+    assert len(asked) == 3
+
+
 def test_parse_many_streams_in_order(fast):
     endless = (f"Ana bought {number} apples." for number in count(1))
     results = list(islice(fast.parse_many(endless), 40))
@@ -201,7 +213,7 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 from fst_onnx.cli import main
 main(["parse", "-m", sys.argv[1], "Zorblax gave up quuxing the florps."], standalone_mode=False)
-assert not {"torch", "transformers", "optimum"} & set(sys.modules)
+assert not {"torch", "transformers", "optimum", "nltk"} & set(sys.modules)
 """
     assert records(run_python(code, model))[0]["frames"]
 

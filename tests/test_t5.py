@@ -1,18 +1,23 @@
 """Prompts, grammars and drafting."""
 
 import gzip
+from itertools import product
 
+import numpy as np
 import pytest
 from conftest import records
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
 
 from fst_onnx.parser import plan
 from fst_onnx.results import Bounds
 from fst_onnx.sentence import Sentence
 from fst_onnx.t5 import prompts
 from fst_onnx.t5.choices import TriggerGrammar
-from fst_onnx.t5.graphs import Batch
+from fst_onnx.t5.graphs import Batch, Table
+from fst_onnx.t5.habits import Habits
 from fst_onnx.t5.spans import ElementGrammar, Letters, role_trie
-from fst_onnx.t5.vocabulary import END
+from fst_onnx.t5.vocabulary import END, SPACE, Vocabulary
 
 
 def test_prompts_equal_upstreams(edge, shared):
@@ -46,7 +51,9 @@ def test_drafting_changes_nothing_but_the_passes(edge, prose, monkeypatch):
 def walk(grammar, tokens):
     state = grammar.start
     for token in tokens:
-        state = grammar.options(state)[token]
+        if token not in grammar.options(state):
+            raise KeyError(token)
+        state = grammar.advance(state, token)
     assert not grammar.options(state)
     return state
 
@@ -61,11 +68,10 @@ def test_the_trigger_grammar_spells_the_training_target(edge, marks):
 
 def element_grammar(edge, text, trigger):
     vocabulary = edge.pipeline.engine.vocabulary
-    letters, trie = (
-        Letters(vocabulary, Sentence.read(text)),
-        role_trie(vocabulary, edge.lexicon.frame("Giving")),
-    )
-    grammar = ElementGrammar(vocabulary, letters, trigger, trie)
+    sentence, frame = Sentence.read(text), edge.lexicon.frame("Giving")
+    habits = Habits(sentence.words, trigger, frame, "give.v")
+    letters, trie = Letters(vocabulary, sentence), role_trie(vocabulary, frame)
+    grammar = ElementGrammar(vocabulary, letters, habits, trie)
     return lambda output: walk(grammar, [*vocabulary.tokens(f" {output}"), END]).done
 
 
@@ -89,3 +95,34 @@ def test_special_token_names_stay_text(edge):
     vocabulary = edge.pipeline.engine.vocabulary
     tokens = vocabulary.tokens(" a </s> <pad> <extra_id_0>")
     assert not {0, END, vocabulary.id("<extra_id_0>")} & set(tokens)
+
+
+def test_words_are_cut_as_the_whole_tokenizer_cuts_them(edge, prose):
+    whole = Tokenizer.from_file(str(edge.folder / "tokenizer.json")).model
+    vocabulary = edge.pipeline.engine.vocabulary
+    for word in [*" ".join(prose).split(), "日本語x語", "``a{{b", "😀", "Internațional" * 3]:
+        assert vocabulary.tokens(word) == [token.id for token in whole.tokenize(word)]
+        assert vocabulary.tokens(f" {word}") == [token.id for token in whole.tokenize(SPACE + word)]
+
+
+def test_a_tokenizer_need_not_be_a_unigram_model(tmp_path):
+    model = BPE({SPACE: 3, "a": 4, "b": 5, "ab": 6}, [("a", "b")])
+    Tokenizer(model).save(str(tmp_path / "tokenizer.json"))
+    assert Vocabulary(tmp_path).prompt("aba") == [3, 6, 4, END]
+
+
+def test_a_table_gives_its_rows_in_any_order(edge):
+    values, scales = (np.load(edge.folder / f"embeddings{end}.npy") for end in ("", "-scales"))
+    table = Table(edge.folder, "embeddings")
+    for tokens in map(np.array, ([7, 3, 7], [len(values) - 1, 3, 0])):
+        np.testing.assert_array_equal(table[tokens], values[tokens] * scales[tokens, None])
+
+
+@pytest.mark.parametrize("unit", ["give.v", "gift.n", None])
+def test_habits_have_an_answer_at_the_edges_of_a_sentence(edge, unit):
+    for words in ["gave"], ["was", "gave"], ["gave", ",", "it", "."]:
+        for trigger, last in product(range(len(words)), repeat=2):
+            habits = Habits(words, trigger, edge.lexicon.frame("Giving"), unit)
+            assert sum(habits.sequel(last)) <= 1
+            for taken, role in product([None, last], ["Donor", "Time"]):
+                assert 0 <= habits.opening(taken, role)[0] <= len(words)

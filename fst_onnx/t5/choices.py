@@ -1,10 +1,10 @@
 """The grammars that choose among fixed strings: marked or plain words, and frame names."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from ..sentence import Sentence
-from .decode import Choice, Grammar
+from .decode import Choice, Grammar, Guess
 from .prompts import marked
 from .vocabulary import END, Vocabulary
 
@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 # Chosen on dev. Marking a word when the odds are a little under even gives the best F1.
 _MARK_BONUS = 0.45
+# How often a mark is guessed right from the lexicon, and from the last pass.
+_FIRST_GUESS, _LATER_GUESS = 0.9, 0.98
 
 
 class Trie(Generic[T]):
@@ -39,12 +41,16 @@ class FrameGrammar(Grammar[Trie[str]]):
     def __init__(self, vocabulary: Vocabulary, names: Iterable[str]) -> None:
         self.start = Trie(([*vocabulary.tokens(f" {name}"), END], name) for name in names)
 
-    def options(self, state: Trie[str]) -> Mapping[int, Trie[str]]:
-        return state.children if len(state.values) > 1 else {}
+    def options(self, state: Trie[str]) -> Collection[int]:
+        return state.children if len(state.values) > 1 else ()
 
-    def guess(self, state: Trie[str], options: Mapping[int, Trie[str]], drafted: int) -> int:
+    def advance(self, state: Trie[str], token: int) -> Trie[str]:
+        return state.children[token]
+
+    def guess(self, state: Trie[str], options: Collection[int]) -> Guess:
         # Only a branch that still holds several names would need another pass.
-        return max(options, key=lambda token: len(options[token].values))
+        names, token = max((len(node.values), token) for token, node in state.children.items())
+        return token, names / len(state.values)
 
 
 class _Place(NamedTuple):
@@ -54,6 +60,8 @@ class _Place(NamedTuple):
 
 class TriggerGrammar(Grammar[_Place]):
     """The tidied sentence, cut into segments that each come with or without a mark."""
+
+    overhears = True
 
     def __init__(self, vocabulary: Vocabulary, sentence: Sentence, likely: Sequence[bool]) -> None:
         self.favoured = {vocabulary.tokens(mark)[-1]: _MARK_BONUS for mark in (" *", "*")}
@@ -67,27 +75,25 @@ class TriggerGrammar(Grammar[_Place]):
                 spellings.append((vocabulary.tokens(f"{text[: -len(body)]}*{gap}{body}"), True))
             self._words.append(word)
             self._tries.append(Trie(spellings))
-        self._guesses = [likely[word] for word in self._words]
+        self._guesses = [(likely[word], _FIRST_GUESS) for word in self._words]
         self._tries.append(Trie())
         self.start = _Place(0, self._tries[0])
-        self._options: dict[_Place, dict[int, _Place]] = {}
 
-    def options(self, state: _Place) -> Mapping[int, _Place]:
-        if state not in self._options:
-            segment, node = state
-            if not node.children and segment < len(self._words):
-                segment, node = segment + 1, self._tries[segment + 1]
-            self._options[state] = {t: _Place(segment, n) for t, n in node.children.items()}
-        return self._options[state]
+    def options(self, state: _Place) -> Collection[int]:
+        return self._open(state).node.children
 
-    def guess(self, state: _Place, options: Mapping[int, _Place], drafted: int) -> int:
-        return next(
-            t for t, to in options.items() if to.node.values[0] == self._guesses[to.segment]
-        )
+    def advance(self, state: _Place, token: int) -> _Place:
+        segment, node = self._open(state)
+        return _Place(segment, node.children[token])
+
+    def guess(self, state: _Place, options: Collection[int]) -> Guess:
+        segment, node = self._open(state)
+        mark, chance = self._guesses[segment]
+        return node.towards(mark), chance
 
     def overhear(self, state: _Place, token: int) -> None:
-        segment, node = self.options(state)[token]
-        self._guesses[segment] = node.values[0]
+        segment, node = self.advance(state, token)
+        self._guesses[segment] = node.values[0], _LATER_GUESS
 
     def triggers(self, choices: list[Choice]) -> dict[int, float]:
         return {
@@ -95,6 +101,12 @@ class TriggerGrammar(Grammar[_Place]):
             for place, probability in choices[:-1]
             if place.node.values[0]
         }
+
+    def _open(self, state: _Place) -> _Place:
+        """The start of the next segment, if this one has been spelled."""
+        if state.node.children or state.segment == len(self._words):
+            return state
+        return _Place(state.segment + 1, self._tries[state.segment + 1])
 
 
 def _segments(sentence: Sentence) -> list[tuple[int, str]]:

@@ -2,17 +2,21 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
-
-import numpy as np
 
 from ..runtime import Floats
 from .graphs import Batch, T5Graphs
 from .vocabulary import START
 
 State = TypeVar("State")
+Guess = tuple[int, float]
+"""A token, and roughly the chance that the model will choose it."""
+
+# What a pass costs, and each row in it, in units of a guessed token. Chosen on dev.
+_PASS_COST, _ROW_COST = 20, 1.5
+_PADDING = 0.95  # Discounts each further guess, as a long draft pads the other rows' attention.
 
 
 class Grammar(ABC, Generic[State]):
@@ -21,17 +25,22 @@ class Grammar(ABC, Generic[State]):
     start: State
     favoured: Mapping[int, float] = {}
     """What to add to some tokens' logits when choosing. Probabilities leave it out."""
+    overhears = False
 
     @abstractmethod
-    def options(self, state: State) -> Mapping[int, State]:
-        """The tokens allowed next and where each leads. There are none once all is decided."""
+    def options(self, state: State) -> Collection[int]:
+        """The tokens allowed next. There are none once all is decided."""
 
     @abstractmethod
-    def guess(self, state: State, options: Mapping[int, State], drafted: int) -> int | None:
-        """The likeliest of several options, or None if it is better to ask the model."""
+    def advance(self, state: State, token: int) -> State:
+        """Where one of the options leads."""
+
+    @abstractmethod
+    def guess(self, state: State, options: Collection[int]) -> Guess:
+        """The likeliest of several options, among those that lead to more decisions."""
 
     def overhear(self, state: State, token: int) -> None:
-        """Learn what the model would choose here, had an earlier guess been right."""
+        """If `overhears`, learn what the model would choose here, had earlier guesses held."""
 
 
 class Choice(NamedTuple):
@@ -44,8 +53,7 @@ class Choice(NamedTuple):
 class _Question(NamedTuple):
     fed: int  # How many of this pass's tokens come before it.
     state: Any
-    options: Mapping[int, Any]
-    guess: int | None
+    options: Collection[int]
 
 
 @dataclass
@@ -53,36 +61,45 @@ class _Row:
     grammar: Grammar[Any]
     state: Any
     cached: int = 0
-    pending: int = START  # The last token decided, which the model has not yet been fed.
+    tokens: list[int] = field(default_factory=lambda: [START])  # Those to feed in the next pass.
+    questions: list[_Question] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
 
-    def draft(self, guessing: bool) -> tuple[list[int], list[_Question]]:
-        """The tokens to feed, forced or guessed, and the decisions that they lead up to."""
-        tokens, state = [self.pending], self.state
-        questions: list[_Question] = []
-        while options := self.grammar.options(state):
-            token: int | None = next(iter(options))
-            if len(options) > 1:
-                token = self.grammar.guess(state, options, len(tokens)) if guessing else None
-                questions.append(_Question(len(tokens), state, options, token))
-            if token is None:
-                break
-            tokens.append(token)
-            state = options[token]
-        if not questions:
-            self.choices.append(Choice(state, 1.0))
-        return tokens[: questions[-1].fed if questions else 0], questions
+    def draft(self, least: float) -> bool:
+        """Add forced tokens, and guesses while the chance that all hold is at least `least`.
 
-    def settle(self, questions: list[_Question], answers: list[tuple[int, float]]) -> None:
-        """Accept the model's answers, up to the first that was not the guess."""
-        valid, start = True, self.cached
-        for (fed, state, options, guess), (token, chance) in zip(questions, answers, strict=True):
-            if valid:
-                self.cached, self.pending, self.state = start + fed, token, options[token]
-                self.choices.append(Choice(self.state, chance))
-                valid = token == guess
+        Returns whether there is anything left to ask the model.
+        """
+        grammar, state, chance = self.grammar, self.state, 1.0
+        self.questions = []
+        while options := grammar.options(state):
+            if len(options) == 1:
+                (token,) = options
             else:
-                self.grammar.overhear(state, token)
+                self.questions.append(_Question(len(self.tokens), state, options))
+                token, share = grammar.guess(state, options)
+                if (chance := chance * share * _PADDING) < least:
+                    break
+            self.tokens.append(token)
+            state = grammar.advance(state, token)
+        if self.questions:
+            del self.tokens[self.questions[-1].fed :]
+        else:
+            self.choices.append(Choice(state, 1.0))
+        return bool(self.questions)
+
+    def settle(self, graphs: T5Graphs, states: Floats) -> None:
+        """Accept the model's answers, up to the first that was not the guess."""
+        grammar, questions = self.grammar, iter(self.questions)
+        for fed, state, options in questions:
+            token, probability = _answer(graphs, states[fed - 1], options, grammar.favoured)
+            self.state = grammar.advance(state, token)
+            self.choices.append(Choice(self.state, probability))
+            if self.tokens[fed : fed + 1] != [token]:
+                break
+        self.cached, self.tokens = self.cached + fed, [token]
+        for fed, state, options in questions if grammar.overhears else ():
+            grammar.overhear(state, _answer(graphs, states[fed - 1], options, grammar.favoured)[0])
 
 
 def decode(
@@ -93,33 +110,29 @@ def decode(
     batch = Batch(graphs, [prompt for prompt, _ in tasks])
     live = list(rows)
     while True:
-        drafts = [row.draft(guessing) for row in live]
+        # The fewer rows share a pass, the longer the odds that are worth taking to save one.
+        least = 1 / (_ROW_COST + _PASS_COST / len(live)) if guessing else math.inf
         for index in reversed(range(len(live))):
-            if not drafts[index][1]:
-                live[index], drafts[index] = live[-1], drafts[-1]
-                del live[-1], drafts[-1]
+            if not live[index].draft(least):
+                live[index] = live[-1]
+                del live[-1]
                 batch.drop(index)
         if not live:
             return [row.choices for row in rows]
-        states = batch.feed([tokens for tokens, _ in drafts], [row.cached for row in live])
-        for row, (tokens, questions) in zip(live, drafts, strict=True):
-            row.settle(questions, _answer(graphs, states, questions, row.grammar.favoured))
-            states = states[len(tokens) :]
+        states = batch.feed([row.tokens for row in live], [row.cached for row in live])
+        for row in live:
+            own, states = states[: len(row.tokens)], states[len(row.tokens) :]
+            row.settle(graphs, own)
 
 
 def _answer(
-    graphs: T5Graphs, states: Floats, questions: list[_Question], favoured: Mapping[int, float]
-) -> list[tuple[int, float]]:
-    """The best option of each question, and its probability among the options."""
-    tokens = [token for question in questions for token in question.options]
-    places = [question.fed - 1 for question in questions for _ in question.options]
-    logits = graphs.logits(states[places], np.array(tokens)).tolist()
-    merits = [logit + favoured.get(t, 0) for logit, t in zip(logits, tokens, strict=True)]
-    answers, start = [], 0
-    for question in questions:
-        own = range(start, start := start + len(question.options))
-        best = max(own, key=merits.__getitem__)
-        peak = max(logits[own.start : own.stop])
-        total = sum([math.exp(logits[option] - peak) for option in own])
-        answers.append((tokens[best], math.exp(logits[best] - peak) / total))
-    return answers
+    graphs: T5Graphs, state: Floats, options: Collection[int], favoured: Mapping[int, float]
+) -> tuple[int, float]:
+    """The best option, and its probability among the options."""
+    tokens = list(options)
+    merits = logits = graphs.logits(state, tokens).tolist()
+    if favoured:
+        merits = [logit + favoured.get(t, 0) for logit, t in zip(logits, tokens, strict=True)]
+    best, peak = merits.index(max(merits)), max(logits)
+    total = sum([math.exp(logit - peak) for logit in logits])
+    return tokens[best], math.exp(logits[best] - peak) / total

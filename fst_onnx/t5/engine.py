@@ -10,15 +10,15 @@ from ..engine import Role
 from ..lexicon import FrameType, Lexicon
 from ..runtime import run_batches
 from ..sentence import Sentence
-from ..units import Fit, Match
+from ..units import Fit, Match, choose_unit
 from . import prompts
 from .choices import FrameGrammar, Trie, TriggerGrammar
 from .decode import Choice, Grammar, decode
 from .graphs import T5Graphs
+from .habits import Habits
 from .spans import ElementGrammar, Letters, role_trie
 from .vocabulary import Vocabulary
 
-_BATCH_TOKENS = 600  # The keys and values of a larger batch fall out of the CPU's cache.
 # FrameNet lists these as lexical units, but its running text rarely marks them.
 _RARELY_TRIGGERS = frozenset(
     {"a", "and", "are", "as", "at", "be", "been", "by", "for", "from", "had", "has", "have", "in"}
@@ -38,6 +38,8 @@ class T5Engine:
     def __init__(self, folder: Path, settings: dict[str, Any], lexicon: Lexicon, threads: int):
         self.graphs, self.vocabulary = T5Graphs(folder, settings), Vocabulary(folder)
         self._lexicon, self._threads = lexicon, threads
+        # Folders of format 1 also let a lexical unit take a frame that is only hinted.
+        self._allow_hints: bool = settings.get("allow_hints", True)
         self._roles: dict[str, Trie[str]] = {}
 
     def read(self, sentences: Sequence[tuple[Sentence, list[list[Match]]]]) -> list[_Reading]:
@@ -52,7 +54,7 @@ class T5Engine:
             ]
             grammar = TriggerGrammar(self.vocabulary, sentence, likely)
             tasks.append((prompts.trigger_prompt(sentence), grammar))
-        paths = self._decode(tasks)
+        paths = self.decode(tasks)
         return [grammar.triggers(path) for (_, grammar), path in zip(tasks, paths, strict=True)]
 
     def frames(
@@ -64,7 +66,7 @@ class T5Engine:
             hints = prompts.hints(self._lexicon, sentence, word)
             listed = [match.frame for match in matches[word] if match.fit >= Fit.WORD]
             # Hints that rest on a stem alone are often all wrong, so then any frame may be chosen.
-            allowed = list(dict.fromkeys(hints + listed)) if listed else None
+            allowed = list(dict.fromkeys(hints * self._allow_hints + listed)) if listed else None
             if allowed and wanted is not None and not any(name in wanted for name in allowed):
                 continue
             if allowed and len(allowed) == 1:
@@ -72,25 +74,28 @@ class T5Engine:
             else:
                 grammar = FrameGrammar(self.vocabulary, allowed) if allowed else self._any_frame
                 tasks[index] = prompts.frame_prompt(sentence, word, hints), grammar
-        for index, path in zip(tasks, self._decode(list(tasks.values())), strict=True):
+        for index, path in zip(tasks, self.decode(list(tasks.values())), strict=True):
             answers[index] = path[-1].state.values[0], prod(choice.probability for choice in path)
         return answers
 
     def elements(self, asked: Sequence[tuple[_Reading, int, FrameType]]) -> list[list[Role]]:
         tasks = []
-        for (sentence, _, letters), word, frame in asked:
+        for (sentence, matches, letters), word, frame in asked:
             if frame.name not in self._roles:
                 self._roles[frame.name] = role_trie(self.vocabulary, frame)
-            grammar = ElementGrammar(self.vocabulary, letters, word, self._roles[frame.name])
+            unit = choose_unit(matches[word], frame.name, sentence.words, word)
+            habits = Habits(sentence.words, word, frame, unit)
+            grammar = ElementGrammar(self.vocabulary, letters, habits, self._roles[frame.name])
             tasks.append((prompts.elements_prompt(sentence, word, frame), grammar))
-        return [list(path[-1].state.done) for path in self._decode(tasks)]
+        return [list(path[-1].state.done) for path in self.decode(tasks)]
+
+    def decode(self, tasks: Sequence[tuple[str, Grammar[Any]]]) -> list[list[Choice]]:
+        rows = [(self.vocabulary.prompt(prompt), grammar) for prompt, grammar in tasks]
+        work = partial(decode, self.graphs, guessing=self.guessing)
+        lengths = [len(prompt) for prompt, _ in rows]
+        budget = self.graphs.batch_tokens
+        return run_batches(work, rows, lengths, budget=budget, threads=self._threads)
 
     @cached_property
     def _any_frame(self) -> FrameGrammar:
         return FrameGrammar(self.vocabulary, self._lexicon.frames)
-
-    def _decode(self, tasks: Sequence[tuple[str, Grammar[Any]]]) -> list[list[Choice]]:
-        rows = [(self.vocabulary.prompt(prompt), grammar) for prompt, grammar in tasks]
-        work = partial(decode, self.graphs, guessing=self.guessing)
-        lengths = [len(prompt) for prompt, _ in rows]
-        return run_batches(work, rows, lengths, budget=_BATCH_TOKENS, threads=self._threads)
