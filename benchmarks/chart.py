@@ -7,9 +7,19 @@ LABELS = {"ctranslate2": "CTranslate2 int8", "optimum": "optimum int8"}
 
 
 def draw(rows, t5_name):
-    """One point for each contestant, from the sentences that were parsed one at a time."""
-    points = {name: (1000 / row["single"], row["single_f1"][2]) for name, row in rows.items()}
+    """One point for each contestant, from the sentences that were parsed one at a time.
+
+    One that parsed only some of them has no F1 to compare. It gets a line, at its speed relative
+    to the T5 model's.
+    """
+    most, points, lines = max(row["single_sentences"] for row in rows.values()), {}, {}
+    for name, row in rows.items():
+        if row["single_sentences"] == most:
+            points[name] = 1000 / row["single"], row["single_f1"][2]
+        elif "t5" in rows:
+            lines[name] = 1000 / rows["t5"]["single"] / row["single_over_t5"]
     speeds, scores = zip(*points.values(), strict=True)
+    speeds += tuple(lines.values())
     low, high = math.floor(math.log10(min(speeds))), math.ceil(math.log10(max(speeds)))
     bottom, top = math.floor(min(scores) * 20) - 1, math.ceil(max(scores) * 20) + 1
 
@@ -33,6 +43,10 @@ def draw(rows, t5_name):
         parts.append(text(LEFT - 8, y(score) + 4, f"{score:.2f}", "end"))
     parts.append(text(LEFT - 40, TOP - 18, "End-to-end element F1", "start"))
     parts.append(text(WIDTH / 2, HEIGHT - 12, "Sentences a second, one at a time (log scale)"))
+    for name, speed in lines.items():
+        dashed = 'stroke="#666" stroke-dasharray="4"'
+        parts.append(f'<path d="M{x(speed)} {TOP}V{HEIGHT - BOTTOM}" {dashed}/>')
+        parts.append(text(x(speed) + 6, TOP + 16, f"{name} (speed only)", "start", "#666"))
     for name, (speed, score) in points.items():
         ours = name in ("t5", "fast")
         colour, shift, anchor = ("#1f62c4", 10, "start") if ours else ("#666", -10, "end")

@@ -7,108 +7,35 @@ installed under benchmarks/.work on the first run.
 import argparse
 import json
 import os
-import shutil
-import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
+from statistics import mean
+
+import base_size
+import limit
+from chart import draw
+from contestants import PEERS, WORK, Contestant, checkpoint_of, layouts
 
 from fst_onnx import Parser, framenet
 from fst_onnx.benchmark import SAMPLE_PATH, machine
 from fst_onnx.evaluation import score_parses
-from fst_onnx.manifest import Manifest
-from fst_onnx.models import Checkpoint, find_model
 from fst_onnx.segment import sentences
 from fst_onnx.sentence import Sentence
 
-HERE = Path(__file__).resolve().parent
-WORK = HERE / ".work"
-# Their pins conflict, so each has an environment of its own.
-PEERS = {
-    "upstream": ["frame-semantic-transformer==1.1.0"],
-    "ctranslate2": ["ctranslate2", "transformers<5", "sentencepiece"],
-    "optimum": ["optimum-onnx[onnxruntime]==0.1.0"],
-}
 BATCH_SIZES = (8, 16, 32, 64)
-WARM_UP = ["The first sentence loads what is loaded late."]
+PARTS = ("race", "base", "limit")
 
 
-def environment(name):
-    python = WORK / f"env-{name}" / "bin" / "python"
-    ready = python.with_name("ready")
-    if not ready.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-        for packages in (
-            ["torch==2.13.0"],
-            [*PEERS[name], "onnxruntime", "sentencex", "regex", "nltk"],
-        ):
-            subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
-        ready.touch()
-    return python
-
-
-def checkpoint_of(model):
-    """The exported model's weights as a torch checkpoint, which is what the peers read."""
-    folder = WORK / Manifest.read(find_model(model)).identity[:12] / "checkpoint"
-    if not folder.exists():
-        from fst_onnx_export.checkpoints import load
-
-        loaded, staged = load(Checkpoint(str(model))), folder.with_suffix(".partial")
-        loaded.model.save_pretrained(staged)
-        loaded.tokenizer.save_pretrained(staged)
-        loaded.inventory().save(staged)
-        staged.rename(folder)
-    return folder
-
-
-def corpora_for_upstream():
-    """Upstream looks for WordNet as zip files, and would otherwise try to download them."""
-    folder = WORK / "nltk_data"
-    for name in "wordnet", "omw-1.4":
-        found = framenet.find_corpus(name)
-        if isinstance(found, Path) and not (folder / "corpora" / f"{name}.zip").exists():
-            shutil.make_archive(folder / "corpora" / name, "zip", found.parent, name)
-    return os.pathsep.join(filter(None, [os.environ.get("NLTK_DATA"), str(folder)]))
-
-
-class Runner:
-    """A contestant's process, held to `cores` cores."""
-
-    def __init__(self, stack, name, model, cores):
-        is_peer = name in (*PEERS, "greedy")
-        python = (
-            environment({"greedy": "ctranslate2"}.get(name, name)) if is_peer else sys.executable
-        )
-        weights = checkpoint_of(model) if is_peer else model if name == "t5" else name
-        variables = {"PYTHONPATH": str(HERE.parent), "NLTK_DATA": corpora_for_upstream()}
-        variables |= {"OMP_NUM_THREADS": str(cores), "TOKENIZERS_PARALLELISM": "false"}
-        if "avx512" in Path("/proc/cpuinfo").read_text():
-            variables["CT2_FORCE_CPU_ISA"] = "AVX512"
-        allowed = sorted(os.sched_getaffinity(0))[:cores]
-        self.log = WORK / f"{name}.log"
-        self.process = stack.enter_context(
-            subprocess.Popen(
-                [python, HERE / "runners.py", name if is_peer else "ours", weights, str(cores)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=stack.enter_context(self.log.open("w")),
-                text=True,
-                env=os.environ | variables,
-                preexec_fn=lambda: os.sched_setaffinity(0, allowed),
-            )
-        )
-        self(WARM_UP)
-
-    def __call__(self, texts, batch=64):
-        print(json.dumps({"texts": texts, "batch": batch}), file=self.process.stdin, flush=True)
-        if not (line := self.process.stdout.readline()):
-            sys.exit(f"a contestant failed; see {self.log}")
-        answer = json.loads(line)
-        return answer["seconds"], answer["parses"]
+def enter(stack, name, model, cores):
+    """A contestant in each of its layouts."""
+    if name in (*PEERS, "greedy"):
+        return [Contestant(stack, checkpoint_of(model), *one) for one in layouts(name, cores)]
+    return [Contestant(stack, model if name == "t5" else name, "ours", 1, cores)]
 
 
 def spread(items, count):
-    return [items[i * len(items) // count] for i in range(min(count, len(items)))]
+    count = min(count, len(items))
+    return [items[i * len(items) // count] for i in range(count)]
 
 
 def f1(parses, gold):
@@ -116,50 +43,77 @@ def f1(parses, gold):
     return [round(score.f1, 4) for score in scores.values()]
 
 
-def latency(runners, texts):
-    """Milliseconds for each text, one at a time. The contestants take turns, a few texts each."""
-    times, parses = {name: [] for name in runners}, {name: [] for name in runners}
-    for start in range(0, len(texts), 10):
-        for name, runner in runners.items():
-            for text in texts[start : start + 10]:
-                seconds, (parse,) = runner([text])
-                times[name].append(1000 * seconds)
-                parses[name].append(parse)
+def fastest(settings, seconds):
+    return min(settings, key=seconds) if len(settings) > 1 else settings[0]
+
+
+def latency(contestants, texts, upstream_count):
+    """Milliseconds and a parse for each text's number. The contestants take turns, a few each."""
+    times, parses = {name: {} for name in contestants}, {name: {} for name in contestants}
+    numbers = range(len(texts))
+    # Upstream's few are spread over the lengths, on which its time depends most.
+    by_length = sorted(numbers, key=lambda number: len(texts[number]))
+    few = by_length if upstream_count >= len(texts) else spread(by_length, 2 * upstream_count)[1::2]
+    for start in numbers[::10]:
+        for name, contestant in contestants.items():
+            for number in numbers[start : start + 10]:
+                if name != "upstream" or number in few:
+                    seconds, (parses[name][number],) = contestant([texts[number]])
+                    times[name][number] = 1000 * seconds
     return times, parses
 
 
-def race(options, cores):
-    test = framenet.read_split("test")
-    single, corpus = spread(test, options.single), spread(test[1:], options.corpus)
+def one_at_a_time(entered, options, trial):
+    gold = spread(framenet.read_split("test"), options.single)
     prose = SAMPLE_PATH.read_text(encoding="utf-8")
     prose = spread([prose[a:b] for a, b in sentences(prose)], options.single // 2)
+    best = {
+        name: fastest(ways, lambda way: sum(way([text])[0] for text in trial[::4]))
+        for name, ways in entered.items()
+    }
+    times, parses = latency(best, [s.text for s in gold], options.upstream)
+    prose_times, _ = latency(best, prose, options.upstream // 2)
+    short = {i for i, s in enumerate(gold) if len(Sentence.read(s.text)) <= 20}
+    rows = {}
+    for name, own in times.items():
+        kinds = {
+            "single": own.values(),
+            "short": [ms for i, ms in own.items() if i in short],
+            "long": [ms for i, ms in own.items() if i not in short],
+            "prose": prose_times[name].values(),
+        }
+        rows[name] = row = {kind: round(mean(ms), 2) for kind, ms in kinds.items() if ms}
+        row["single_f1"] = f1(parses[name].values(), [gold[i] for i in own])
+        row |= {"single_sentences": len(own), "single_layout": best[name].layout}
+        for kind, timed in ("single", times), ("prose", prose_times):
+            if timed[name] and "t5" in timed:  # Over the sentences that both parsed.
+                ours = sum(timed["t5"][i] for i in timed[name])
+                row[f"{kind}_over_t5"] = round(sum(timed[name].values()) / ours, 3)
+    return rows
+
+
+def as_a_corpus(name, ways, gold, trial):
+    sizes = BATCH_SIZES if name in PEERS else BATCH_SIZES[:1]
+    batch = fastest(sizes, lambda size: ways[0](trial, size)[0])
+    best = fastest(ways, lambda way: way(trial, batch)[0])
+    seconds, parses = best([s.text for s in gold], batch)
+    row = {"corpus": round(1000 * seconds / len(gold), 2), "corpus_f1": f1(parses, gold)}
+    return row | {"corpus_layout": best.layout} | ({"batch": batch} if name in PEERS else {})
+
+
+def race(options, cores):
+    corpus = spread(framenet.read_split("test")[1:], options.corpus)
+    trial = [s.text for s in spread(framenet.read_split("dev"), options.trial)]
     with ExitStack() as stack:
-        runners = {name: Runner(stack, name, options.model, cores) for name in options.contestants}
-        times, parses = latency(runners, [s.text for s in single])
-        prose_times, _ = latency(runners, prose)
-        short = [len(Sentence.read(s.text)) <= 20 for s in single]
-        rows = {}
-        for name, runner in runners.items():
-            kinds = {
-                "single": times[name],
-                "short": [t for t, is_short in zip(times[name], short, strict=True) if is_short],
-                "long": [t for t, is_short in zip(times[name], short, strict=True) if not is_short],
-                "prose": prose_times[name],
-            }
-            row = {kind: round(sum(ms) / max(len(ms), 1), 2) for kind, ms in kinds.items()}
-            row["single_f1"] = f1(parses[name], single)
+        entered = {name: enter(stack, name, options.model, cores) for name in options.contestants}
+        rows = one_at_a_time(entered, options, trial)
+        for name, row in rows.items():
             if name != "upstream":  # It would take longer than all the others together.
-                trial = [s.text for s in spread(framenet.read_split("dev"), 24)]
-                sizes = BATCH_SIZES if name in PEERS else BATCH_SIZES[:1]
-                batch = min(sizes, key=lambda size, run=runner: run(trial, size)[0])
-                seconds, found = runner([s.text for s in corpus], batch)
-                row |= {
-                    "corpus": round(1000 * seconds / len(corpus), 2),
-                    "corpus_f1": f1(found, corpus),
-                }
-                row |= {"batch": batch} if name in PEERS else {}
-            rows[name] = row
-            print(f"{cores} cores, {name}: {row}", flush=True)
+                row |= as_a_corpus(name, entered[name], corpus, trial)
+    for name, row in rows.items():
+        if "corpus" in row and "t5" in rows:
+            row["corpus_over_t5"] = round(row["corpus"] / rows["t5"]["corpus"], 3)
+        print(f"{cores} cores, {name}: {row}", flush=True)
     return rows
 
 
@@ -168,33 +122,43 @@ def accuracy(options):
     dev = framenet.read_split("dev")
     with ExitStack() as stack:
         for name in "greedy", "t5":
-            _, parses = Runner(stack, name, options.model, max(options.cores))(
-                [s.text for s in dev], 32
-            )
-            print(name, f1(parses, dev), flush=True)
+            (contestant,) = enter(stack, name, options.model, max(options.cores))
+            print(name, f1(contestant([s.text for s in dev], 32)[1], dev), flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="edge", help="a T5 model: a name or an exported folder")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--single", type=int, default=40, help="sentences timed one at a time")
-    parser.add_argument("--corpus", type=int, default=200, help="sentences timed as a corpus")
+    parser.add_argument("--single", type=int, default=30, help="sentences timed one at a time")
+    parser.add_argument("--upstream", type=int, default=5, help="how many of them upstream parses")
+    parser.add_argument("--corpus", type=int, default=150, help="sentences timed as a corpus")
+    parser.add_argument("--trial", type=int, default=24, help="dev sentences that choose settings")
     parser.add_argument("--contestants", nargs="+", default=[*PEERS, "t5", "fast"])
     parser.add_argument("--accuracy", action="store_true", help=accuracy.__doc__)
     parser.add_argument("--chart", type=Path, help="draw the first race's chart to this SVG file")
     options = parser.parse_args()
+    if max(options.cores) > (usable := len(os.sched_getaffinity(0))):
+        parser.error(f"--cores: this process may use only {usable}")
+    if min(options.single, options.upstream, options.corpus, options.trial, *options.cores) < 1:
+        parser.error("every count must be at least 1")
     WORK.mkdir(exist_ok=True)
     if options.accuracy:
         accuracy(options)
         return
-    results = {cores: race(options, cores) for cores in options.cores}
-    report = {"machine": machine(), "ms_per_sentence": results}
+    report = {"machine": machine()}
+    if "race" in options.parts:
+        report["ms_per_sentence"] = rows = {cores: race(options, cores) for cores in options.cores}
+        if options.chart:
+            options.chart.write_text(draw(rows[options.cores[0]], options.model), encoding="utf-8")
+    if "base" in options.parts:
+        dev = spread(framenet.read_split("dev"), options.trial)
+        report["base_ms_per_prompt"] = base_size.race(options.model, dev, options.cores)
+    if "limit" in options.parts:
+        texts = [s.text for s in spread(framenet.read_split("test"), options.single)]
+        report["limit"] = limit.measure(options.model, texts)
     (WORK / "race.json").write_text(json.dumps(report, indent=1))
-    if options.chart:
-        from chart import draw
-
-        options.chart.write_text(draw(results[options.cores[0]], options.model), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ from fst_onnx.lexicon import Lexicon
 from fst_onnx.sentence import Sentence
 from fst_onnx.t5 import prompts
 
+STEPS = 20
+
 
 def ours(model, threads):
     from fst_onnx import Parser
@@ -57,7 +59,48 @@ def upstream(model, threads):
     return parse
 
 
-def ctranslate2(model, threads, precision="int8"):
+def ctranslate2(model, threads):
+    """Translators side by side, one for each thread."""
+    return three_stages(model, _translator(model, threads, 1))
+
+
+def ctranslate2_intra(model, threads):
+    """One translator, with the threads inside its operators."""
+    return three_stages(model, _translator(model, 1, threads))
+
+
+def greedy(model, threads):
+    """Unconstrained greedy decoding in fp32: the reference for accuracy."""
+    return three_stages(model, _translator(model, threads, 1, "float32"))
+
+
+def ctranslate2_steps(model, threads):
+    """The texts are prompts, and each is decoded for exactly STEPS tokens."""
+    return _translator(model, threads, 1, min_decoding_length=STEPS, max_decoding_length=STEPS)
+
+
+def ours_steps(model, threads):
+    """As above, in the engine's own loop, with a grammar that offers 32 tokens at each step."""
+    from fst_onnx import Parser
+    from fst_onnx.t5.decode import Grammar
+
+    class Steps(Grammar):
+        start = 0
+
+        def options(self, state):
+            return range(100, 132) if state < STEPS else ()
+
+        def advance(self, state, token):
+            return state + 1
+
+        def guess(self, state, options):
+            return options[0], 0
+
+    engine = Parser(model, threads=threads).pipeline.engine
+    return lambda texts, _: engine.decode([(text, Steps()) for text in texts])
+
+
+def _translator(model, workers, threads, precision="int8", **lengths):
     import ctranslate2
 
     tokenizer = _tokenizer(model)
@@ -66,27 +109,21 @@ def ctranslate2(model, threads, precision="int8"):
         ctranslate2.converters.TransformersConverter(model).convert(
             str(folder), quantization=precision
         )
-    # Translators side by side beat threads inside one.
     translator = ctranslate2.Translator(
-        str(folder), compute_type=precision, inter_threads=threads, intra_threads=1
+        str(folder), compute_type=precision, inter_threads=workers, intra_threads=threads
     )
 
     def generate(inputs, batch):
         rows = [row.tokens for row in tokenizer.encode_batch(inputs)]
-        size = min(batch, -(-len(rows) // threads))
-        results = translator.translate_batch(
-            rows, beam_size=1, max_batch_size=size, max_decoding_length=_longest(map(len, rows))
-        )
+        size = min(batch, -(-len(rows) // workers))
+        limits = lengths or {"max_decoding_length": _longest(map(len, rows))}
+        results = translator.translate_batch(rows, beam_size=1, max_batch_size=size, **limits)
         return [
-            tokenizer.decode([tokenizer.token_to_id(t) for t in r.hypotheses[0]]) for r in results
+            tokenizer.decode([tokenizer.token_to_id(t) or 0 for t in r.hypotheses[0]])
+            for r in results
         ]
 
-    return three_stages(model, generate)
-
-
-def greedy(model, threads):
-    """Unconstrained greedy decoding in fp32: the reference for accuracy."""
-    return ctranslate2(model, threads, "float32")
+    return generate
 
 
 def optimum(model, threads):
@@ -188,8 +225,7 @@ def main():
     name, model, threads = sys.argv[1:]
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever a library prints must not get among the answers.
-    runners = {runner.__name__: runner for runner in (ours, upstream, ctranslate2, optimum, greedy)}
-    parse = runners[name](model, int(threads))
+    parse = globals()[name](model, int(threads))
     for request in map(json.loads, sys.stdin):
         started = time.perf_counter()
         parses = parse(request["texts"], request["batch"])

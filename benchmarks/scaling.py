@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -33,7 +34,9 @@ def main(folder):
     prose = SAMPLE_PATH.read_text(encoding="utf-8")
     for times in 1, 10:
         source = folder / "in.txt"
-        source.write_text(prose * times, encoding="utf-8")
+        # Each copy is dated, as a batch would parse repeated sentences only once.
+        copies = (re.sub(r"(?<=[a-z]{3})(?=[.?!])", f" in {2000 + n}", prose) for n in range(times))
+        source.write_text("".join(copies), encoding="utf-8")
         parse(f"{times} copies, many items", source, "jsonl")
         parse(f"{times} copies, one item", source, "jsonl", "--unit", "file")
     measure("API", API, source)
