@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from io import FileIO
 from itertools import chain
+from math import prod
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -81,6 +82,23 @@ class T5Graphs:
         self.stored = caches[0].dtype
         room = max(_LEAST_ROOM, int(_ROOM_SHARE * (folder / DECODER_FILE).stat().st_size))
         self.batch_tokens = room // sum(cache.nbytes for cache in caches)
+        self._spare: list[NDArray[Any]] = []
+
+    def lend(self, borrower: object, shape: tuple[int, ...]) -> NDArray[Any]:
+        """An array for keys and values, which is used again once `borrower` is gone.
+
+        Large arrays of ever-changing sizes would leave holes all over the heap.
+        """
+        try:
+            buffer = self._spare.pop()
+        except IndexError:
+            buffer = np.empty(0, self.stored)
+        if len(buffer) < prod(shape):  # Pages that are never written cost nothing.
+            buffer = np.empty(
+                max(prod(shape), 3 * self.batch_tokens * prod(self.token_shape)), self.stored
+            )
+        weakref.finalize(borrower, self._spare.append, buffer)
+        return buffer[: prod(shape)].reshape(shape)
 
     def logits(self, state: Floats, tokens: Sequence[int]) -> Floats:
         """The logits of some tokens. The whole output layer is never needed."""
@@ -110,7 +128,8 @@ class Batch:
         lengths = [len(prompt) for prompt in prompts]
         real = np.arange(_padded(max(lengths))) < np.array(lengths)[:, None, None, None]
         self._mask = np.where(real, np.float32(0), np.float32(MASKED))  # (rows, 1, 1, width)
-        self._cross, self._past = self._cache(real.shape[3]), self._cache(0)
+        self._cross = graphs.lend(self, self._shape(real.shape[3]))
+        self._past = np.empty(self._shape(0), graphs.stored)
         for rows in cut_batches(lengths, budget=_ENCODER_TOKENS):
             width = _padded(lengths[rows[0]])
             inputs, _, _ = graphs.pack([prompts[row] for row in rows], width)
@@ -151,15 +170,14 @@ class Batch:
         self._mask = self._mask[:last]
         self._cross, self._past = self._cross[:, :last], self._past[:, :last]
 
-    def _cache(self, length: int) -> NDArray[Any]:
-        """Room for keys and values: (caches, rows, heads, length, size)."""
+    def _shape(self, length: int) -> tuple[int, ...]:
         caches, heads, size = self._graphs.token_shape
-        return np.empty((caches, len(self._mask), heads, length, size), self._graphs.stored)
+        return caches, len(self._mask), heads, length, size
 
     def _reserve(self, length: int) -> None:
         held = self._past.shape[3]
         if length > held:
-            grown = self._cache(_padded(length))
+            grown = np.empty(self._shape(_padded(length)), self._past.dtype)
             grown[:, :, :, :held], grown[:, :, :, held:] = self._past, 0
             self._past = grown
 
