@@ -12,6 +12,10 @@ from .errors import ModelError, SetupError
 from .manifest import MANIFEST_FILE
 
 BUNDLED = {name: Path(__file__).parent / "bundled" / name for name in ("edge", "fast")}
+EARLIER_WEIGHTS = {
+    BUNDLED["edge"]: ["4d5c303e14713a54df335f565561a44b85b005f0d9d6328c057716c3845e33a6"],
+}
+"""The identities that a bundled model has had in earlier releases. Their output can be resumed."""
 
 
 class Checkpoint(NamedTuple):

@@ -105,6 +105,27 @@ def test_resuming_something_else_is_refused(cli, corpus):
     assert "missing or damaged" in cli(*resume, status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("model", "identity"),
+    [("edge", "4d5c303e14713a54df335f565561a44b85b005f0d9d6328c057716c3845e33a6")],
+)
+def test_output_begun_with_an_earlier_release_resumes(cli, corpus, model, identity):
+    corpus(2)
+    job = ["parse", "-i", "in.txt", "-o", "out.jsonl", "--resume", "-m"]
+    cli(*job, model)
+    begun, path = Path("out.jsonl").read_text(), Path(".out.jsonl.resume")
+    record = json.loads(path.read_text())
+    record["settings"]["model"] = identity
+    path.write_text(json.dumps(record))
+    corpus(4)
+    other = "fast" if model == "edge" else "edge"
+    assert "another model" in cli(*job, other, status=1).stderr
+    assert "The first 2 items" in cli(*job, model).stderr
+    finished = Path("out.jsonl").read_text()
+    assert finished.startswith(begun)
+    assert finished.count("\n") == 4
+
+
 def test_nothing_is_overwritten_unasked_and_the_input_never(cli, corpus):
     before = Path("in.txt").read_bytes()
     Path("out.jsonl").write_text("mine")

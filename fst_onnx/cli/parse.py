@@ -15,6 +15,7 @@ from ..corpus.text import STDIN
 from ..errors import InputError
 from ..items import Item
 from ..lexicon import DEFINITIONS_FILE, read_table
+from ..models import EARLIER_WEIGHTS
 from ..parser import Parser
 from ..results import Result
 from . import common
@@ -111,6 +112,7 @@ def parse(texts: tuple[str, ...], inputs: tuple[Path, ...], **options: Any) -> N
         lambda item: (item.text, item.id, item.triggers, item.columns),
         lambda some: parser.parse_many(some, **control),
         writer,
+        earlier_models=EARLIER_WEIGHTS.get(parser.folder, ()),
     )
     settings = {"model": parser.pipeline.manifest.identity}
     destination.write(job, settings | {f"choice of {name}": v for name, v in control.items()})

@@ -10,7 +10,7 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import chain, islice
@@ -45,13 +45,17 @@ class _Record:
 
 @dataclass(frozen=True)
 class Job(Generic[I, R]):
-    """`process` gives one result for each item, in order. `key` is an item's content, as JSON."""
+    """`process` gives one result for each item, in order. `key` is an item's content, as JSON.
+
+    It may go on with output whose "model" setting is one of `earlier_models`.
+    """
 
     items: Iterable[I]
     key: Callable[[I], object]
     process: Callable[[Iterable[I]], Iterable[R]]
     writer: Writer[R]
     progress: Callable[[Iterable[R], int], Iterable[R]] = lambda results, done: results
+    earlier_models: Collection[str] = ()
 
 
 def to_stdout(job: Job[I, R]) -> None:
@@ -89,10 +93,18 @@ def to_file(job: Job[I, R], path: Path, settings: Mapping[str, object], *, resum
         return read.hexdigest()
 
     if resume and path.exists() and path.stat().st_size:
-        record = _read_record(path, record.settings, written)
+        current = record.settings
+        record = _read_record(path, current, job.earlier_models, written)
         deque(map(note, islice(items, record.items)), maxlen=0)
         if read.hexdigest() != record.input:
             raise InputError(f"cannot resume {path}: it was made from another input")
+        if record.settings.get("model") in job.earlier_models:
+            record.settings = current
+            click.echo(
+                f"The first {record.items} items of {path} were parsed by an earlier release's "
+                "weights for this model. To parse them again, use --overwrite.",
+                err=True,
+            )
 
     digests: deque[str] = deque()
 
@@ -188,7 +200,9 @@ def _save(record: _Record, path: Path, file: IO[bytes]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _read_record(path: Path, settings: dict[str, Any], written: Any) -> _Record:
+def _read_record(
+    path: Path, settings: dict[str, Any], earlier_models: Collection[str], written: Any
+) -> _Record:
     """The record of an output that is fit to go on with. Its bytes are added to `written`."""
     refusal = f"cannot resume {path}"
     try:
@@ -201,7 +215,7 @@ def _read_record(path: Path, settings: dict[str, Any], written: Any) -> _Record:
     except (FileNotFoundError, ValueError, TypeError, KeyError):
         raise InputError(f"{refusal}: {record_path(path)} is missing or damaged") from None
     for name, value in record.settings.items():
-        if settings.get(name) != value:
+        if settings.get(name) != value and not (name == "model" and value in earlier_models):
             raise InputError(f"{refusal}: it was made with another {name}")
     with path.open("rb") as file:
         while block := file.read(min(1 << 20, record.size - file.tell())):
