@@ -39,7 +39,8 @@ class Meter:
 
     @property
     def done(self) -> int:
-        return self._before + (self._file.tell() if self._file else 0)
+        # The garbage collector may close the file before the reader that it abandons.
+        return self._before + (self._file.tell() if self._file and not self._file.closed else 0)
 
     @contextmanager
     def open(self, path: Path) -> Iterator[IO[bytes]]:
