@@ -15,6 +15,9 @@ from .graph import GraphModule, write_graph
 from .quantize import TABLE_LIMIT, quantize_rows
 
 TABLES = {"embeddings": "shared.weight", "outputs": "lm_head.weight"}
+# Added to the logit of a trigger's mark, and chosen on dev: F1 is best when a word is marked at
+# odds of one to two.
+_MARK_BONUS = 0.7
 _SAMPLES = [
     ("TRIGGER: Ana sold her old bicycle to a neighbour .", "Ana * sold her * old * bicycle to a"),
     ("FRAME Commerce_sell : Ana * sold it.", "Commerce_sell"),
@@ -36,7 +39,12 @@ def export_t5(model: Any, folder: Path, *, quantize: bool) -> dict[str, Any]:
             values, scales = quantize_rows(values, TABLE_LIMIT)
         np.save(folder / f"{name}.npy", values)
         np.save(folder / f"{name}-scales.npy", scales)
-    return {"heads": model.config.num_heads, "tied": tied, "allow_hints": False}
+    return {
+        "heads": model.config.num_heads,
+        "tied": tied,
+        "allow_hints": False,
+        "mark_bonus": _MARK_BONUS,
+    }
 
 
 def compare_t5(model: Any, folder: Path, settings: dict[str, Any]) -> list[tuple[Any, Any]]:

@@ -10,8 +10,6 @@ from .vocabulary import END, Vocabulary
 
 T = TypeVar("T")
 
-# Chosen on dev. Marking a word when the odds are a little under even gives the best F1.
-_MARK_BONUS = 0.45
 # How often a mark is guessed right from the lexicon, and from the last pass.
 _FIRST_GUESS, _LATER_GUESS = 0.9, 0.98
 
@@ -63,8 +61,10 @@ class TriggerGrammar(Grammar[_Place]):
 
     overhears = True
 
-    def __init__(self, vocabulary: Vocabulary, sentence: Sentence, likely: Sequence[bool]) -> None:
-        self.favoured = {vocabulary.tokens(mark)[-1]: _MARK_BONUS for mark in (" *", "*")}
+    def __init__(
+        self, vocabulary: Vocabulary, sentence: Sentence, likely: Sequence[bool], bonus: float
+    ) -> None:
+        self.favoured = {vocabulary.tokens(mark)[-1]: bonus for mark in (" *", "*")}
         self._words: list[int] = []
         self._tries: list[Trie[bool]] = []
         for word, text in _segments(sentence):

@@ -38,7 +38,8 @@ class T5Engine:
     def __init__(self, folder: Path, settings: dict[str, Any], lexicon: Lexicon, threads: int):
         self.graphs, self.vocabulary = T5Graphs(folder, settings), Vocabulary(folder)
         self._lexicon, self._threads = lexicon, threads
-        # Folders of format 1 also let a lexical unit take a frame that is only hinted.
+        # The defaults are for folders of format 1, which have neither setting.
+        self._mark_bonus: float = settings.get("mark_bonus", 0.45)
         self._allow_hints: bool = settings.get("allow_hints", True)
         self._roles: dict[str, Trie[str]] = {}
 
@@ -52,7 +53,7 @@ class T5Engine:
                 word.lower() not in _RARELY_TRIGGERS and any(m.fit >= Fit.WORD for m in found)
                 for word, found in zip(sentence.words, matches, strict=True)
             ]
-            grammar = TriggerGrammar(self.vocabulary, sentence, likely)
+            grammar = TriggerGrammar(self.vocabulary, sentence, likely, self._mark_bonus)
             tasks.append((prompts.trigger_prompt(sentence), grammar))
         paths = self.decode(tasks)
         return [grammar.triggers(path) for (_, grammar), path in zip(tasks, paths, strict=True)]
