@@ -62,7 +62,7 @@ def walk(grammar, tokens):
 def test_the_trigger_grammar_spells_the_training_target(edge, marks):
     vocabulary = edge.pipeline.engine.vocabulary
     sentence = Sentence.read("Ana 's dogs really bark loudly at well - known men today .")
-    grammar = TriggerGrammar(vocabulary, sentence, [False] * len(sentence))
+    grammar = TriggerGrammar(vocabulary, sentence, [False] * len(sentence), 0)
     assert walk(grammar, vocabulary.tokens(" " + prompts.marked(sentence, marks))).segment == 10
 
 
