@@ -15,6 +15,7 @@ from tiny import tiny_bert, tiny_roberta, tiny_t5
 from fst_onnx import Parser, framenet
 from fst_onnx.annotations import Annotated, Annotation
 from fst_onnx_export.lexicon import build_lexicon
+from fst_onnx_export.onepass_model import HeadShape
 from fst_onnx_export.training import augment, loop, propbank, recipe, sources
 
 pytestmark = pytest.mark.usefixtures("corpora")
@@ -169,6 +170,20 @@ def test_a_killed_run_resumes(cli, own_data):
     assert after["done"] == 1
     assert after["steps"] > before["steps"]
     assert after["seconds"] < before["seconds"] + 9
+
+
+def test_a_run_with_the_head_of_an_earlier_release_resumes(cli, own_data, monkeypatch):
+    options = ["--from", tiny("onepass"), *own_data, "--minutes", 0.01, "--checks", 1, "-o", "run"]
+    with monkeypatch.context() as earlier:
+        earlier.setattr(HeadShape, "beside", lambda _: HeadShape(256, 8))
+        cli("finetune", *options)
+    state = torch.load("run/training-state.pt")
+    state["progress"] |= {"done": 0.5, "seconds": 0.3}
+    torch.save(state, "run/training-state.pt")
+    cli("finetune", *options)
+    after = torch.load("run/training-state.pt")
+    assert after["progress"]["steps"] > state["progress"]["steps"]
+    assert len(after["model"]["elements.exemplar"]) == 256
 
 
 def test_a_bundled_model_is_adapted_on_its_own_output(cli, prose):

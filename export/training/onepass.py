@@ -126,9 +126,20 @@ class OnePassLearner:
         return Reading(self.model, batch, cut)
 
 
-def with_new_heads(encoder: BertModel, tokenizer: Any, inventory: Inventory) -> OnePassModel:
-    """Put heads on a pretrained encoder. Each frame starts as its description's vector."""
-    model = OnePassModel(encoder, inventory.lexicon, HeadShape.beside(encoder)).to(encoder.device)
+def with_new_heads(
+    encoder: BertModel, tokenizer: Any, inventory: Inventory, state: Path
+) -> OnePassModel:
+    """Put heads on a pretrained encoder. Each frame starts as its description's vector.
+
+    If a run has left its `state`, the heads have the size that they had in it.
+    """
+    shape = HeadShape.beside(encoder)
+    if state.exists():
+        saved = torch.load(state, map_location="cpu", mmap=True, weights_only=True)["model"]
+        shape = HeadShape(
+            len(saved["elements.exemplar"]), len(saved["elements.layers.0.by_offset"])
+        )
+    model = OnePassModel(encoder, inventory.lexicon, shape).to(encoder.device)
     texts = [
         f"{f.name} {' '.join(u.split('.')[0] for u in f.lexical_units[:8])}: "
         f"{inventory.definitions.get(f.name, '')}".replace("_", " ")

@@ -89,7 +89,9 @@ def finetune(
     framenet.find_corpus("wordnet")
     for one in filter(None, (loaded, teacher)):
         one.model.to(chosen)
-    learner = _learner(loaded, inventory, stages, scale or (_GPU_SCALE if on_gpu else 1), teacher)
+    learner = _learner(
+        loaded, inventory, stages, scale or (_GPU_SCALE if on_gpu else 1), teacher, folder
+    )
     gc.freeze()  # The corpus is millions of objects that every collection would walk again.
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -207,7 +209,12 @@ def _inventory(recipe: Recipe, loaded: Loaded, folder: Path) -> Inventory:
 
 
 def _learner(
-    loaded: Loaded, inventory: Inventory, sources: list[Source], scale: int, teacher: Loaded | None
+    loaded: Loaded,
+    inventory: Inventory,
+    sources: list[Source],
+    scale: int,
+    teacher: Loaded | None,
+    folder: Path,
 ) -> Learner:
     model: Any = loaded.model
     lexicon = inventory.lexicon
@@ -226,5 +233,7 @@ def _learner(
         raise InputError("the encode-once model learns from PropBank only with its --inventory")
     if isinstance(model, BertModel) or lexicon.frames != loaded.inventory().lexicon.frames:
         encoder = model if isinstance(model, BertModel) else model.encoder
-        loaded = replace(loaded, model=with_new_heads(encoder, loaded.tokenizer, inventory))
+        loaded = replace(
+            loaded, model=with_new_heads(encoder, loaded.tokenizer, inventory, folder / STATE_FILE)
+        )
     return OnePassLearner(loaded, lexicon, scale, teacher)
