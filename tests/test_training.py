@@ -178,7 +178,7 @@ def test_a_run_with_the_head_of_an_earlier_release_resumes(cli, own_data, monkey
         earlier.setattr(HeadShape, "beside", lambda _: HeadShape(256, 8))
         cli("finetune", *options)
     state = torch.load("run/training-state.pt")
-    state["progress"] |= {"done": 0.5, "seconds": 0.3}
+    state["progress"] |= {"done": 0.5, "seconds": 0.3, "checks": 0}
     torch.save(state, "run/training-state.pt")
     cli("finetune", *options)
     after = torch.load("run/training-state.pt")
@@ -297,3 +297,9 @@ def test_training_on_propbank(cli, own_data, name, options):
     assert torch.load("run/training-state.pt")["progress"]["drawn"]["propbank"] > 0
     cli("export", "run", "-o", "model")
     assert ("give.01" in Parser("model").lexicon.frames) == (name == "onepass")
+
+
+def test_propbank_alone_lasts_the_whole_run_beside_a_teacher(edge):
+    chosen = recipe.Recipe("fast", framenet=False, propbank=True, teacher="fast")
+    mix, _ = recipe.gather(chosen, edge.lexicon, "onepass")
+    assert {source.name: source.weight(0.9) for source in mix} == {"everyday": 1, "propbank": 1}

@@ -121,6 +121,7 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
     borrowed = [sentence for path in recipe.conll for sentence in propbank.read_conll(Path(path))]
     if recipe.propbank:
         borrowed += propbank.read_frames(framenet.find_corpus("propbank") / "frames")[2]
+    alone = not sources
     if recipe.teacher:
         # A teacher needs no labels. WordNet has the short, everyday sentences that FrameNet lacks.
         sources.append(Source("everyday", _wordnet_examples(), (1,)))
@@ -128,7 +129,7 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
             sources.append(Source("unannotated", framenet.read_unannotated(), (0.6,)))
     if borrowed:
         # Beside other data it is a stage of its own, at the start. Alone, it is the whole run.
-        stage = (1.0,) if not sources else (1e6,) + (0.0,) * round(1 / _PROPBANK_SHARE - 1)
+        stage = (1.0,) if alone else (1e6,) + (0.0,) * round(1 / _PROPBANK_SHARE - 1)
         if not dev:
             held_out = dev = borrowed[::_DEV_EVERY]
         sources.append(Source("propbank", borrowed, stage))
