@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst_onnx.onepass.features import FLAGS, Features
+from fst_onnx.onepass.features import Features, flag_array
 
 from .examples import Example, padded
 
@@ -80,8 +80,5 @@ def collate(items: Sequence[tuple[Example, list[Features]]], numbers: Mapping[st
 
 def _pieces(batch: Sequence[Features]) -> Pieces:
     pieces = padded([features.pieces for features in batch], -1)
-    flags = np.zeros((len(batch), pieces.shape[1] * FLAGS), bool)
-    for row, features in zip(flags, batch, strict=True):
-        row[features.flags] = True
     firsts = padded([features.firsts for features in batch])
-    return Pieces(pieces, flags.reshape(*pieces.shape, FLAGS), firsts)
+    return Pieces(pieces, flag_array(batch, pieces.shape[1], bool), firsts)

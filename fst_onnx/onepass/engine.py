@@ -17,7 +17,7 @@ from ..manifest import TOKENIZER_FILE
 from ..runtime import Floats, Graph, run_batches
 from ..sentence import Sentence
 from ..units import Match
-from .features import FLAGS, Features, Featurizer
+from .features import Features, Featurizer, flag_array
 
 ENCODER_FILE, FRAMES_FILE, ELEMENTS_FILE = "encoder.onnx", "frames.onnx", "elements.onnx"
 _BATCH_PIECES, _BATCH_TRIGGERS, _BATCH_WORDS = 256, 64, 512
@@ -116,9 +116,6 @@ class OnePassEngine:
 
 def encoder_inputs(batch: Sequence[Features]) -> dict[str, Any]:
     pieces = np.array([features.pieces for features in batch], np.int64)
-    flags = np.zeros((len(batch), pieces.shape[1] * FLAGS), np.float32)
-    for row, features in zip(flags, batch, strict=True):
-        row[features.flags] = 1
+    flags = flag_array(batch, pieces.shape[1], np.float32)
     firsts = [i * pieces.shape[1] + first for i, f in enumerate(batch) for first in f.firsts]
-    flags = flags.reshape(*pieces.shape, FLAGS)
     return {"pieces": pieces, "flags": flags, "firsts": np.array(firsts, np.int64)}

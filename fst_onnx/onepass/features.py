@@ -1,8 +1,11 @@
 """What the encode-once model is told about a sentence, in training and in use."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 from tokenizers import Tokenizer
 
 from ..lexicon import Lexicon
@@ -25,6 +28,14 @@ class Features(NamedTuple):
     """Each word's (frame number, kind) pairs."""
     flags: list[int]
     """The cells to set in a flat (pieces, FLAGS) matrix."""
+
+
+def flag_array(batch: Sequence[Features], pieces: int, dtype: DTypeLike) -> NDArray[Any]:
+    """The flags of a batch, as (sentences, pieces, FLAGS)."""
+    flags = np.zeros((len(batch), pieces * FLAGS), dtype)
+    for row, features in zip(flags, batch, strict=True):
+        row[features.flags] = 1
+    return flags.reshape(len(batch), pieces, FLAGS)
 
 
 class Featurizer:
