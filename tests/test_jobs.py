@@ -61,6 +61,22 @@ def test_a_stopped_run_resumes(cli, corpus, how, name):
     assert resumes_to_the_unbroken_file(cli, name)
 
 
+@pytest.mark.parametrize("option", ["--resume", "--overwrite"])
+def test_a_second_run_cannot_write_over_a_running_one(cli, corpus, option):
+    first, *rest = Path("in.txt").read_bytes().splitlines(keepends=True)
+    with subprocess.Popen([*COMMAND, *JOB[:-2], "-o", "out.jsonl"], stdin=PIPE) as run:
+        run.stdin.write(first), run.stdin.flush()
+        while not Path(".out.jsonl.lock").exists() or not Path("out.jsonl").exists():
+            assert run.poll() is None
+            run.stdin.write(rest.pop(0) if rest else b""), run.stdin.flush()
+            time.sleep(0.1)
+        assert "another run is writing" in cli(*JOB, "-o", "out.jsonl", option, status=1).stderr
+        run.communicate(b"".join(rest))
+    cli(*JOB, "-o", "whole.jsonl")
+    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+    assert not list(Path().glob(".*.lock"))
+
+
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "conllu", "html", "txt"])
 def test_a_full_disk_loses_nothing(cli, corpus, kind):
     cli(*JOB, "-o", f"size.{kind}")

@@ -20,6 +20,7 @@ from fst_onnx.annotations import Annotated
 from fst_onnx.corpus.gold import read_annotations
 from fst_onnx.errors import InputError
 from fst_onnx.lexicon import LEXICON_FILE, Lexicon
+from fst_onnx.locks import exclusive
 from fst_onnx.models import Checkpoint
 from fst_onnx.parser import Parser
 
@@ -99,7 +100,8 @@ def finetune(
     inventory.save(folder)
     if (loaded.folder / "spiece.model").exists():
         shutil.copyfile(loaded.folder / "spiece.model", folder / "spiece.model")
-    return Trainer(learner, folder, chosen).run(stages, dev, minutes, checks, workers)
+    with exclusive(folder / STATE_FILE):
+        return Trainer(learner, folder, chosen).run(stages, dev, minutes, checks, workers)
 
 
 def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source], list[Annotated]]:

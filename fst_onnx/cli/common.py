@@ -14,6 +14,7 @@ from ..corpus.output import Job, check_target, to_file, to_stdout
 from ..corpus.text import STDIN, Meter, extension
 from ..corpus.writers import Writer
 from ..errors import InputError
+from ..locks import exclusive
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -96,7 +97,8 @@ class Destination:
         if self.inputs and hidden and not self.quiet and sys.stderr.isatty():
             job = replace(job, progress=self._progress)
         if self.path:
-            to_file(job, self.path, {**settings, "format": self.format}, resume=self.resume)
+            with exclusive(self.path):
+                to_file(job, self.path, {**settings, "format": self.format}, resume=self.resume)
         else:
             to_stdout(job)
 
