@@ -35,7 +35,11 @@ class HeadShape(NamedTuple):
     @classmethod
     def beside(cls, encoder: BertModel) -> "HeadShape":
         """The head runs once for each trigger, so a wide one would outweigh a small encoder."""
-        return cls(128, 4) if encoder.config.hidden_size < 512 else cls(384, 8)
+        return cls.of(160 if encoder.config.hidden_size < 512 else 384)
+
+    @classmethod
+    def of(cls, width: int) -> "HeadShape":
+        return cls(width, 4 if width < 256 else 8)
 
 
 class HeadLayer(nn.Module):

@@ -12,8 +12,10 @@ import torch
 from conftest import COMMAND, GIVING, GIVING_ROLES, records, roles
 from tiny import tiny_bert, tiny_roberta, tiny_t5
 
-from fst_onnx import Parser, framenet
+from fst_onnx import InputError, Parser, framenet
 from fst_onnx.annotations import Annotated, Annotation
+from fst_onnx.models import Checkpoint
+from fst_onnx_export.checkpoints import load
 from fst_onnx_export.lexicon import build_lexicon
 from fst_onnx_export.onepass_model import HeadShape
 from fst_onnx_export.training import augment, loop, propbank, recipe, sources
@@ -118,6 +120,59 @@ def test_a_student_learns_from_its_teacher_what_gold_leaves_out(cli, own_data, m
     assert roles(Parser("model").parse("Kim washed the cat."), "Washing") == washing
 
 
+def test_a_model_lends_its_heads_and_is_cut_down_under_two_teachers(cli, own_data, monkeypatch):
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(loop, "monotonic", lambda: next(ticks) / 10)
+    monkeypatch.setattr(recipe, "_wordnet_examples", list)
+    washing = {"Washer": "Kim", "Washed": "the cat"}
+
+    def train(name, minutes, *options):
+        cli("finetune", *options, *own_data, "--minutes", minutes, "--checks", 1, "-o", name)
+        cli("export", name, "-o", f"{name}-model")
+        assert roles(Parser(f"{name}-model").parse("Kim washed the cat."), "Washing") == washing
+        config = json.loads(Path(name, "config.json").read_text())
+        encoder = config["encoder"]
+        return encoder["num_hidden_layers"], encoder["intermediate_size"], config["head"]["width"]
+
+    assert train("first", 0.2, "--from", tiny_bert(Path("bert"), layers=3)) == (3, 64, 160)
+    # Two steps could teach it nothing: what it knows has come with the heads.
+    other = ["--from", tiny_roberta(Path("roberta"), layers=3), "--heads-from", "first"]
+    assert train("second", 0.005, *other, "--layers", 2, "--freeze", 1) == (2, 64, 160)
+    before, after = (load(Checkpoint(name)).model for name in ("roberta", "second"))
+    pairs = zip(before.encoder.layer[:2], after.encoder.encoder.layer, strict=True)
+    assert [a.output.dense.weight.equal(b.output.dense.weight) for a, b in pairs] == [True, False]
+
+    sizes = ["--layers", 2, "--inner", 16, "--head", 32]
+    teachers = ["--teacher", "first", "--teacher", "second"]
+    assert train("third", 0.3, "--from", "first", *sizes, *teachers) == (2, 16, 32)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("t5", ["--layers", 1], "are for encode-once models"),
+        ("onepass", ["--layers", 2], "--layers can only shrink the encoder, which has 1"),
+        ("onepass", ["--inner", 65], "--inner can only shrink the encoder, which has 64"),
+        ("onepass", ["--freeze", 2], "cannot freeze 2 layers of an encoder that has 1"),
+        ("onepass", ["--heads-from", "fast"], "its frames are not those being learned"),
+    ],
+)
+def test_an_impossible_shape_is_refused(cli, own_data, name, options, message):
+    arguments = ["--from", tiny(name), *options, *own_data, "-o", "run"]
+    assert message in cli("finetune", *arguments, status=1).stderr
+    assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("teacher", [None, "fast"])
+def test_a_run_that_0_2_0_began_is_the_same_run(tmp_path, teacher):
+    stored = {"start": "edge", "train": [], "dev": None, "inventory": None, "framenet": True}
+    stored |= {"exemplars": True, "propbank": False, "conll": [], "teacher": teacher}
+    (tmp_path / "recipe.json").write_text(json.dumps(stored))
+    recipe._check_folder(recipe.Recipe("edge", teachers=(teacher,) * bool(teacher)), tmp_path)
+    with pytest.raises(InputError, match="with teachers"):
+        recipe._check_folder(recipe.Recipe("edge", teachers=("other",)), tmp_path)
+
+
 @pytest.mark.parametrize(
     ("name", "teacher", "message"),
     [
@@ -164,7 +219,10 @@ def test_a_killed_run_resumes(cli, own_data):
         run.kill()
     before = torch.load("run/training-state.pt")["progress"]
     assert 0 < before["done"] < 1
-    assert "whose inventory" in cli(*options, "--inventory", "propbank", status=1).stderr
+    assert (
+        "with inventory = 'frames.json'"
+        in cli(*options, "--inventory", "propbank", status=1).stderr
+    )
     cli(*options, "--minutes", "0.15")
     after = torch.load("run/training-state.pt")["progress"]
     assert after["done"] == 1
@@ -233,7 +291,9 @@ def test_no_held_out_sentence_is_in_any_stage(edge):
 
     held_out = set(map(letters, splits["dev"] + splits["test"]))
     assert held_out & set(map(letters, splits["train"]))
-    mix, _ = recipe.gather(recipe.Recipe("edge", propbank=True, teacher="fast"), edge.lexicon, "t5")
+    mix, _ = recipe.gather(
+        recipe.Recipe("edge", propbank=True, teachers=["fast"]), edge.lexicon, "t5"
+    )
     assert [s.name for s in mix] == ["triggers", "taught", "train", "exemplars", "propbank"]
     assert len(mix[3].sentences) > 150_000
     # What the encode-once model draws on apart, T5 has all together.
@@ -300,6 +360,6 @@ def test_training_on_propbank(cli, own_data, name, options):
 
 
 def test_propbank_alone_lasts_the_whole_run_beside_a_teacher(edge):
-    chosen = recipe.Recipe("fast", framenet=False, propbank=True, teacher="fast")
+    chosen = recipe.Recipe("fast", framenet=False, propbank=True, teachers=["fast"])
     mix, _ = recipe.gather(chosen, edge.lexicon, "onepass")
     assert {source.name: source.weight(0.9) for source in mix} == {"everyday": 1, "propbank": 1}

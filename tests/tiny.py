@@ -42,20 +42,20 @@ def tiny_t5(folder, **options):
     return folder
 
 
-def tiny_bert(folder):
+def tiny_bert(folder, layers=1):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-    BertModel(BertConfig(**sizes, num_hidden_layers=1)).save_pretrained(folder)
+    BertModel(BertConfig(**sizes, num_hidden_layers=layers)).save_pretrained(folder)
     BertTokenizerFast(tokenizer_file=str(BUNDLED["fast"] / "tokenizer.json")).save_pretrained(
         folder
     )
     return folder
 
 
-def tiny_roberta(folder):
+def tiny_roberta(folder, layers=1):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-    RobertaModel(RobertaConfig(**sizes, num_hidden_layers=1, vocab_size=600)).save_pretrained(
+    RobertaModel(RobertaConfig(**sizes, num_hidden_layers=layers, vocab_size=600)).save_pretrained(
         folder
     )
     pieces = ByteLevelBPETokenizer()

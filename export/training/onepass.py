@@ -1,51 +1,64 @@
 """Teach the encode-once model all three stages together."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
-from transformers import BertModel
 
+from fst_onnx.errors import InputError
 from fst_onnx.lexicon import Lexicon
-from fst_onnx.onepass.features import Featurizer
-from fst_onnx.units import UnitIndex
 
-from ..checkpoints import Inventory, Loaded, plain_tokenizer
-from ..onepass_model import HeadShape, OnePassModel
-from .examples import Example, by_length, on_device, padded
-from .onepass_batch import Batch, collate
-from .onepass_losses import Reading, Scored, against_gold, against_teacher, yes_or_no
+from ..checkpoints import Loaded, plain_tokenizer
+from .examples import Example, on_device
+from .onepass_batch import Batch, Batcher
+from .onepass_losses import Reading, Scored, against_gold, against_teachers, yes_or_no
 
 _ROUND_SENTENCES = 1024
 _BATCH_PIECES = 900
-_LONGEST = 200
 _MASKED_SHARE = 0.03
-_DESCRIPTION_PIECES = 40
 _SMALL_WIDTH = 384
 _LARGE_DROPOUT = 0.1
 
 
 class OnePassLearner:
-    """`scale` multiplies the size of a batch. `teacher` is an encode-once model to imitate."""
+    """`scale` multiplies the size of a batch. `teachers` are encode-once models to imitate.
 
-    def __init__(self, own: Loaded, lexicon: Lexicon, scale: int, teacher: Loaded | None) -> None:
+    The encoder's lowest `frozen` layers, and what lies below them, stay as they are.
+    """
+
+    def __init__(
+        self,
+        own: Loaded,
+        lexicon: Lexicon,
+        scale: int,
+        teachers: Sequence[Loaded] = (),
+        frozen: int = 0,
+    ) -> None:
         self.model: Any = own.model
         self.tokenizer, self.lexicon, self.scale = own.tokenizer, lexicon, scale
         # A few batches' worth is enough to sort by length.
         self.round_size = _ROUND_SENTENCES * -(-scale // 4)
-        self.teacher = teacher.model.eval() if teacher else None
-        tokenizers = [plain_tokenizer(loaded.tokenizer) for loaded in (own, teacher) if loaded]
-        self.featurizers = [Featurizer(tokenizer, lexicon) for tokenizer in tokenizers]
-        self.mask = tokenizers[0].token_to_id("[MASK]") or tokenizers[0].token_to_id("<mask>") or 0
-        self.units = UnitIndex(lexicon)
+        self.teachers = [teacher.model.eval() for teacher in teachers]
+        tokenizers = [loaded.tokenizer for loaded in (own, *teachers)]
+        self.batcher = Batcher(tokenizers, lexicon, _BATCH_PIECES * scale)
+        number = plain_tokenizer(own.tokenizer).token_to_id
+        self.mask = number("[MASK]") or number("<mask>") or 0
         encoder = self.model.encoder
+        if frozen > (layers := len(encoder.encoder.layer)):
+            raise InputError(f"cannot freeze {frozen} layers of an encoder that has {layers}")
         # Gold alone says too little about most words to move their vectors.
-        encoder.embeddings.word_embeddings.requires_grad_(bool(teacher))
-        if encoder.config.hidden_size > _SMALL_WIDTH:
+        encoder.embeddings.word_embeddings.requires_grad_(bool(teachers))
+        # A wider encoder forgets its pretraining at a lower rate, but less so if part is frozen.
+        narrowness = min(_SMALL_WIDTH / encoder.config.hidden_size, 1)
+        self.encoder_rate = 2.5e-4 * narrowness ** (1.2 if frozen else 2.25)
+        if frozen:
+            for part in encoder.embeddings, self.model.flags_in, encoder.encoder.layer[:frozen]:
+                part.requires_grad_(False)
+        elif narrowness < 1:
             for name, module in encoder.named_modules():
                 if isinstance(module, nn.Dropout) and name.endswith("output.dropout"):
                     module.p = _LARGE_DROPOUT
@@ -53,10 +66,7 @@ class OnePassLearner:
     def parameter_groups(self) -> list[dict[str, Any]]:
         def rate(name: str) -> float:
             if name.startswith(("encoder.", "flags_in")):
-                # A wider encoder forgets its pretraining at a lower rate.
-                return float(
-                    2.5e-4 * min(_SMALL_WIDTH / self.model.encoder.config.hidden_size, 1) ** 2.25
-                )
+                return float(self.encoder_rate)
             # A row of a table is seen rarely, and must move far when it is.
             return 4e-3 if ".by_" in name or name == "exemplar_frames" else 1.2e-3
 
@@ -65,26 +75,17 @@ class OnePassLearner:
         return [{"lr": lr, "params": [p for own, p in named if own == lr]} for lr in rates]
 
     def batches(self, examples: list[Example], rng: Random) -> list[Batch]:
-        items = []
-        for example in examples:
-            if len(example.sentence) and (example.targets or example.complete or self.teacher):
-                units = self.units.find(example.sentence.words)
-                items.append((example, [cut(example.sentence, units) for cut in self.featurizers]))
-        fitting = [item for item in items if max(len(f.pieces) for f in item[1]) <= _LONGEST]
-        batches = by_length(
-            fitting, lambda item: len(item[1][0].pieces), _BATCH_PIECES * self.scale
-        )
-        numbers = self.featurizers[0].numbers
-        return [collate(b, numbers) for b in batches if any(example.targets for example, _ in b)]
+        return self.batcher([e for e in examples if e.targets or e.complete or self.teachers])
 
     def loss(self, batch: Batch) -> Tensor:
         batch = on_device(batch, self.model)
         reading = self._read(batch)
         parts = list(against_gold(reading).values())
-        if self.teacher:
+        if self.teachers:
             with torch.no_grad():
-                taught = Reading(self.teacher, batch, batch.cuts[1])
-            parts += against_teacher(reading, taught)
+                pairs = zip(self.teachers, batch.cuts[1:], strict=True)
+                taught = [Reading(teacher, batch, cut) for teacher, cut in pairs]
+            parts += against_teachers(reading, taught)
         return torch.stack([scored.loss() for scored in parts]).sum() / len(batch.real)
 
     def dev_scores(self, examples: list[Example]) -> dict[str, float]:
@@ -124,37 +125,6 @@ class OnePassLearner:
             hidden = torch.rand_like(cut.pieces, dtype=torch.float) < _MASKED_SHARE
             cut = cut._replace(pieces=cut.pieces.masked_fill(hidden & (cut.pieces >= 0), self.mask))
         return Reading(self.model, batch, cut)
-
-
-def with_new_heads(
-    encoder: BertModel, tokenizer: Any, inventory: Inventory, state: Path
-) -> OnePassModel:
-    """Put heads on a pretrained encoder. Each frame starts as its description's vector.
-
-    If a run has left its `state`, the heads have the size that they had in it.
-    """
-    shape = HeadShape.beside(encoder)
-    if state.exists():
-        saved = torch.load(state, map_location="cpu", mmap=True, weights_only=True)["model"]
-        shape = HeadShape(
-            len(saved["elements.exemplar"]), len(saved["elements.layers.0.by_offset"])
-        )
-    model = OnePassModel(encoder, inventory.lexicon, shape).to(encoder.device)
-    texts = [
-        f"{f.name} {' '.join(u.split('.')[0] for u in f.lexical_units[:8])}: "
-        f"{inventory.definitions.get(f.name, '')}".replace("_", " ")
-        for f in inventory.lexicon.frames.values()
-    ]
-    cut = [one.ids[:_DESCRIPTION_PIECES] for one in plain_tokenizer(tokenizer).encode_batch(texts)]
-    means = []
-    with torch.no_grad():
-        for pieces in on_device(padded(cut, -1), model).split(64):
-            mask = pieces >= 0
-            states = encoder(pieces * mask, mask).last_hidden_state
-            means.append((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
-        vectors = torch.cat(means)
-        model.frames.weight.copy_(functional.normalize(vectors - vectors.mean(0)))
-    return model
 
 
 def _calibrate(triggers: list[Scored], frames: list[Scored]) -> dict[str, float]:

@@ -5,11 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst_onnx.onepass.features import Features, flag_array
+from fst_onnx.lexicon import Lexicon
+from fst_onnx.onepass.features import Features, Featurizer, flag_array
+from fst_onnx.units import UnitIndex
 
-from .examples import Example, padded
+from ..checkpoints import plain_tokenizer
+from .examples import Example, by_length, padded
 
 NOT_ASKED = -1
+_LONGEST = 200
 Array = Any  # numpy as a batch is made, and torch once it is on the device.
 
 
@@ -32,7 +36,7 @@ class Targets(NamedTuple):
 
 class Batch(NamedTuple):
     cuts: list[Pieces]
-    """The learner's, then its teacher's if it has one."""
+    """The learner's, then each teacher's."""
     real: Array  # (sentences, words): not padding
     complete: Array  # (sentences,)
     candidates: Array  # (sentence * words + word, frame, kind) in each row
@@ -43,7 +47,26 @@ class Batch(NamedTuple):
     tags: Array  # (targets, words): 0 outside all elements, or 1 + the role
 
 
-def collate(items: Sequence[tuple[Example, list[Features]]], numbers: Mapping[str, int]) -> Batch:
+class Batcher:
+    """Makes batches of about `budget` pieces, cut by each of the tokenizers."""
+
+    def __init__(self, tokenizers: Sequence[Any], lexicon: Lexicon, budget: int) -> None:
+        self.featurizers = [Featurizer(plain_tokenizer(one), lexicon) for one in tokenizers]
+        self.units, self.budget = UnitIndex(lexicon), budget
+
+    def __call__(self, examples: Sequence[Example]) -> list[Batch]:
+        items = []
+        for example in examples:
+            units = self.units.find(example.sentence.words)
+            cuts = [cut(example.sentence, units) for cut in self.featurizers]
+            if len(example.sentence) and max(len(cut.pieces) for cut in cuts) <= _LONGEST:
+                items.append((example, cuts))
+        batches = by_length(items, lambda item: len(item[1][0].pieces), self.budget)
+        numbers = self.featurizers[0].numbers
+        return [_collate(b, numbers) for b in batches if any(example.targets for example, _ in b)]
+
+
+def _collate(items: Sequence[tuple[Example, list[Features]]], numbers: Mapping[str, int]) -> Batch:
     examples = [example for example, _ in items]
     lengths = np.array([len(example.sentence) for example in examples])
     real = np.arange(lengths.max()) < lengths[:, None]

@@ -1,5 +1,6 @@
-"""Put a batch's questions to the encode-once model, and mark it by gold or by a teacher."""
+"""Put a batch's questions to the encode-once model, and mark it by gold or by teachers."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -14,7 +15,8 @@ _EXEMPLAR_TRIGGER_WEIGHT = 0.05
 _TAG_WEIGHT = 0.2
 # Softening both models' answers lets the teacher's second and third choices count.
 _TEMPERATURE = 2.0
-_POSSIBLE_TRIGGER = 0.15
+# Between these softened chances of being a trigger, a word is asked about only now and then.
+_POSSIBLE_TRIGGER, _SURE_TRIGGER = 0.15, 0.625
 
 
 class Scored(NamedTuple):
@@ -85,18 +87,23 @@ def against_gold(reading: Reading) -> dict[str, Scored]:
     }
 
 
-def against_teacher(reading: Reading, teacher: Reading) -> list[Scored]:
-    """Every word that the teacher thinks could be a trigger is asked about, as running text."""
+def against_teachers(reading: Reading, teachers: Sequence[Reading]) -> list[Scored]:
+    """Words that the teachers think could be triggers are asked about, as running text."""
     real = reading.batch.real
     with torch.no_grad():
-        possible = (_soft(teacher.triggers)[..., 1] > _POSSIBLE_TRIGGER) & real
-        owners, words = (possible | (reading.batch.triggers == 1)).nonzero().T
+        triggers = _mean(teacher.triggers for teacher in teachers)
+        likely = _soft(triggers)[..., 1]
+        drawn = (likely > _POSSIBLE_TRIGGER) & (torch.rand_like(likely) * _SURE_TRIGGER < likely)
+        owners, words = (drawn & real | (reading.batch.triggers == 1)).nonzero().T
         targets = Targets(owners, words, None, torch.zeros_like(owners, dtype=torch.bool))
-        frames = teacher.frames(targets)
+        frames = _mean(teacher.frames(targets) for teacher in teachers)
         targets = targets._replace(frames=frames.argmax(-1))
-        read = teacher.elements(targets)
-        lasts = read["ends"].argmax(-1).maximum(torch.arange(real.shape[1], device=real.device))
-        theirs = {"trigger": teacher.triggers, "frame": frames, **_span_logits(read, lasts)}
+        reads = [teacher.elements(targets) for teacher in teachers]
+        places = torch.arange(real.shape[1], device=real.device)
+        lasts = _mean(read["ends"] for read in reads).argmax(-1).maximum(places)
+        spans = [_span_logits(read, lasts) for read in reads]
+        theirs = {name: _mean(one[name] for one in spans) for name in spans[0]}
+        theirs |= {"trigger": triggers, "frame": frames}
         chances = {name: _soft(logits) for name, logits in theirs.items()}
     ours = {"trigger": reading.triggers, "frame": reading.frames(targets)}
     ours |= _span_logits(reading.elements(targets), lasts)
@@ -111,6 +118,10 @@ def against_teacher(reading: Reading, teacher: Reading) -> list[Scored]:
 
 def yes_or_no(logits: Tensor) -> Tensor:
     return functional.pad(logits[..., None], (1, 0))
+
+
+def _mean(logits: Iterable[Tensor]) -> Tensor:
+    return torch.stack([one.float() for one in logits]).mean(0)
 
 
 def _soft(logits: Tensor) -> Tensor:

@@ -30,7 +30,8 @@ from ..onepass_model import OnePassModel
 from . import propbank
 from .inventories import read_inventory
 from .loop import STATE_FILE, Learner, Progress, Trainer
-from .onepass import OnePassLearner, with_new_heads
+from .onepass import OnePassLearner
+from .onepass_start import Sizes, starting_model
 from .sources import Source
 from .t5 import T5Learner
 
@@ -58,7 +59,16 @@ class Recipe:
     exemplars: bool = True
     propbank: bool = False
     conll: Sequence[str] = ()
-    teacher: str | None = None
+    teachers: Sequence[str] = ()
+    layers: int | None = None
+    inner: int | None = None
+    head: int | None = None
+    heads_from: str | None = None
+    freeze: int = 0
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.layers, self.inner, self.head)
 
 
 def finetune(
@@ -85,14 +95,13 @@ def finetune(
     loaded = load(Checkpoint(recipe.start))
     inventory = _inventory(recipe, loaded, folder)
     engine = "onepass" if isinstance(loaded.model, BertModel | OnePassModel) else "t5"
-    teacher = _teacher(recipe, inventory.lexicon, engine)
+    helpers = _helpers(recipe, inventory.lexicon, engine)
     stages, dev = gather(recipe, inventory.lexicon, engine)
     framenet.find_corpus("wordnet")
-    for one in filter(None, (loaded, teacher)):
+    for one in loaded, *helpers.values():
         one.model.to(chosen)
-    learner = _learner(
-        loaded, inventory, stages, scale or (_GPU_SCALE if on_gpu else 1), teacher, folder
-    )
+    scale = scale or (_GPU_SCALE if on_gpu else 1)
+    learner = _learner(recipe, loaded, inventory, stages, scale, helpers, folder)
     gc.freeze()  # The corpus is millions of objects that every collection would walk again.
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -124,7 +133,7 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
     if recipe.propbank:
         borrowed += propbank.read_frames(framenet.find_corpus("propbank") / "frames")[2]
     alone = not sources
-    if recipe.teacher:
+    if recipe.teachers:
         # A teacher needs no labels. WordNet has the short, everyday sentences that FrameNet lacks.
         sources.append(Source("everyday", _wordnet_examples(), (1,)))
         if recipe.framenet:
@@ -143,10 +152,10 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
     sources = [source for source in kept if source.sentences]
     if not any(s.annotations for source in sources for s in source.sentences):
         raise InputError("there is nothing to train on that is not also a dev sentence")
-    return _for_t5(sources, recipe.teacher) if engine == "t5" else sources, dev
+    return _for_t5(sources, *recipe.teachers) if engine == "t5" else sources, dev
 
 
-def _for_t5(sources: list[Source], teacher: str | None) -> list[Source]:
+def _for_t5(sources: list[Source], teacher: str | None = None) -> list[Source]:
     """A sentence gives T5 one trigger task but five of each other, so triggers get more text."""
     marked = [sentence for source in sources for sentence in source.sentences if sentence.complete]
     draws = _TRIGGER_DRAWS - _TAUGHT_DRAWS * bool(teacher)
@@ -169,27 +178,40 @@ def _wordnet_examples() -> list[Annotated]:
     return [Annotated(text, (), complete=False) for text in quoted if text.count(" ") >= 3]
 
 
-def _teacher(recipe: Recipe, lexicon: Lexicon, engine: str) -> Loaded | None:
-    """The model whose chances an encode-once model learns. T5 learns from a parser's output."""
-    if not recipe.teacher:
-        return None
-    loaded = None if engine == "t5" else load(Checkpoint(recipe.teacher))
-    if loaded and not isinstance(loaded.model, OnePassModel):
-        raise InputError(
-            f"{recipe.teacher} cannot teach an encode-once model: it is not one itself"
-        )
-    known = loaded.inventory().lexicon if loaded else Parser(recipe.teacher).lexicon
-    if list(known.frames.values()) != list(lexicon.frames.values()):
-        raise InputError(f"{recipe.teacher} cannot teach: its frames are not those being learned")
-    return loaded
+def _helpers(recipe: Recipe, lexicon: Lexicon, engine: str) -> dict[str, Loaded]:
+    """The encode-once models that teach or lend their heads. T5 learns from a parser's output."""
+    if engine == "t5":
+        if len(recipe.teachers) > 1 or recipe.heads_from or recipe.freeze or any(recipe.sizes):
+            raise InputError(
+                "--layers, --inner, --head, --heads-from, --freeze and a second --teacher are for "
+                f"encode-once models, and {recipe.start} is a T5"
+            )
+        for name in recipe.teachers:
+            _check_frames(name, Parser(name).lexicon, lexicon)
+        return {}
+    names = filter(None, [*recipe.teachers, recipe.heads_from])
+    helpers = {name: load(Checkpoint(name)) for name in names}
+    for name, loaded in helpers.items():
+        if not isinstance(loaded.model, OnePassModel):
+            raise InputError(f"{name} cannot teach an encode-once model: it is not one itself")
+        _check_frames(name, loaded.inventory().lexicon, lexicon)
+    return helpers
+
+
+def _check_frames(name: str, known: Lexicon, learned: Lexicon) -> None:
+    if list(known.frames.values()) != list(learned.frames.values()):
+        raise InputError(f"{name} cannot teach: its frames are not those being learned")
 
 
 def _check_folder(recipe: Recipe, folder: Path) -> None:
     if (folder / RECIPE_FILE).exists():
-        earlier = json.loads((folder / RECIPE_FILE).read_bytes())
-        for name, value in json.loads(json.dumps(asdict(recipe))).items():
-            if earlier.get(name) != value:
-                raise InputError(f"{folder} holds a run whose {name} was {earlier.get(name)!r}")
+        stored = json.loads((folder / RECIPE_FILE).read_bytes())
+        if teacher := stored.pop("teacher", None):  # As releases before 0.3.0 wrote it.
+            stored["teachers"] = [teacher]
+        earlier, now = json.loads(json.dumps([asdict(Recipe("")) | stored, asdict(recipe)]))
+        for name, value in now.items():
+            if earlier[name] != value:
+                raise InputError(f"{folder} holds a run with {name} = {earlier[name]!r}")
         if (folder / "config.json").exists() and not (folder / STATE_FILE).exists():
             raise InputError(f"{folder} has lost {STATE_FILE}; train --from it into a new folder")
     elif folder.exists() and any(folder.iterdir()):
@@ -212,11 +234,12 @@ def _inventory(recipe: Recipe, loaded: Loaded, folder: Path) -> Inventory:
 
 
 def _learner(
+    recipe: Recipe,
     loaded: Loaded,
     inventory: Inventory,
     sources: list[Source],
     scale: int,
-    teacher: Loaded | None,
+    helpers: dict[str, Loaded],
     folder: Path,
 ) -> Learner:
     model: Any = loaded.model
@@ -234,9 +257,8 @@ def _learner(
         return T5Learner(model, loaded.tokenizer, lexicon, scale)
     if foreign:
         raise InputError("the encode-once model learns from PropBank only with its --inventory")
-    if isinstance(model, BertModel) or lexicon.frames != loaded.inventory().lexicon.frames:
-        encoder = model if isinstance(model, BertModel) else model.encoder
-        loaded = replace(
-            loaded, model=with_new_heads(encoder, loaded.tokenizer, inventory, folder / STATE_FILE)
-        )
-    return OnePassLearner(loaded, lexicon, scale, teacher)
+    sentences = [sentence for source in sources for sentence in source.sentences]
+    donor = helpers.get(recipe.heads_from or "")
+    model = starting_model(loaded, inventory, recipe.sizes, donor, sentences, folder / STATE_FILE)
+    teachers = [helpers[name] for name in recipe.teachers]
+    return OnePassLearner(replace(loaded, model=model), lexicon, scale, teachers, recipe.freeze)

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -7,6 +8,12 @@ from ..runtime import thread_count
 from . import common
 
 _FILE = click.Path(exists=True, dir_okay=False)
+
+
+def _eights(context: click.Context, option: click.Parameter, width: int | None) -> int | None:
+    if width and width % 8:
+        raise click.BadParameter("give a multiple of 8")
+    return width
 
 
 @click.command()
@@ -42,7 +49,19 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--propbank", is_flag=True, help="Begin with the examples in PropBank's frame files.")
 @click.option("--conll", type=_FILE, multiple=True, help="Begin with PropBank in CoNLL columns.")
 @click.option(
-    "--teacher", help="A better model to learn from, on text that is not fully annotated."
+    "--teacher",
+    "teachers",
+    multiple=True,
+    help="A better model to learn from. An encode-once model can learn the mean of several.",
+)
+@click.option("--layers", type=click.IntRange(1), help="Cut the encoder down to this many layers.")
+@click.option("--inner", type=click.IntRange(1), help="Cut its feed-forward blocks to this width.")
+@click.option(
+    "--head", type=click.IntRange(8), callback=_eights, help="The width of the element head."
+)
+@click.option("--heads-from", help="Start the encoder with this encode-once model's heads.")
+@click.option(
+    "--freeze", type=click.IntRange(0), default=0, help="Leave this many lower layers as they are."
 )
 @click.option(
     "--batch",
@@ -53,21 +72,13 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--device", help="A torch device.  [default: cuda if there is one, or cpu]")
 @common.threads_option
 def finetune(
-    start: str,
     output: Path,
     minutes: float,
-    train: tuple[str, ...],
-    dev: str | None,
-    inventory: str | None,
-    framenet: bool | None,
-    exemplars: bool,
-    propbank: bool,
-    conll: tuple[str, ...],
-    teacher: str | None,
     batch: int | None,
     checks: int,
     device: str | None,
     threads: int | None,
+    **choices: Any,
 ) -> None:
     """Train a T5 or an encode-once checkpoint, for `export` to turn into a model.
 
@@ -78,11 +89,10 @@ def finetune(
     with needs_extra("export", "finetune"):
         from fst_onnx_export.training.recipe import Recipe, finetune
 
-    if framenet is None:
-        framenet = not train and inventory in (None, "framenet")
-    chosen = Recipe(start, train, dev, inventory, framenet, exemplars, propbank, conll, teacher)
+    if choices["framenet"] is None:
+        choices["framenet"] = not choices["train"] and choices["inventory"] in (None, "framenet")
     progress = finetune(
-        chosen,
+        Recipe(**choices),
         output,
         minutes=minutes,
         checks=checks,
