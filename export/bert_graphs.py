@@ -1,31 +1,45 @@
 """The graphs built on a BERT encoder: the encode-once model's, and the linker's embedder."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import embedding
 
+from fst_onnx.benchmark import SAMPLE_PATH
 from fst_onnx.lexicon import Lexicon
 from fst_onnx.linking.embeddings import EMBEDDER_FILE, Encoder
+from fst_onnx.manifest import TOKENIZER_FILE
 from fst_onnx.onepass import engine
-from fst_onnx.onepass.features import FLAGS
+from fst_onnx.onepass.features import FLAGS, Featurizer
+from fst_onnx.segment import sentences
 from fst_onnx.sentence import Sentence
 from fst_onnx.units import UnitIndex
 
 from .attention import attention
 from .graph import GraphModule, write_graph
 from .onepass_model import ElementHead, OnePassModel
+from .ranges import watch
 
 _SAMPLES = ["Ana sold her old bicycle to a neighbour.", "We didn't give them any tea."]
 
 
 def export_onepass(model: OnePassModel, folder: Path, *, quantize: bool) -> dict[str, Any]:
     """Write the graphs, and return the engine's settings."""
-    write_graph(_Encoder(model), folder / engine.ENCODER_FILE, quantize=quantize)
-    write_graph(_Frames(model), folder / engine.FRAMES_FILE, quantize=quantize)
-    write_graph(_Elements(model), folder / engine.ELEMENTS_FILE, quantize=quantize)
+    encoder, frames, elements = _Encoder(model), _Frames(model), _Elements(model)
+    prose = SAMPLE_PATH.read_text(encoding="utf-8")
+    with watch(model) as ranges:
+        for inputs in _encoder_inputs(folder, [prose[a:b] for a, b in sentences(prose)]):
+            states, words, logits = encoder(*map(torch.from_numpy, inputs.values()))
+            triggers = logits.argsort(descending=True)[: len(logits) // 3 + 1]
+            named = frames(states)[0].argmax(-1)[triggers]
+            elements(words.expand(len(triggers), -1, -1), states[triggers], triggers, named)
+    files = engine.ENCODER_FILE, engine.FRAMES_FILE, engine.ELEMENTS_FILE
+    for graph, name in zip((encoder, frames, elements), files, strict=True):
+        write_graph(graph, folder / name, quantize=quantize, ranges=ranges)
     return dict(model.calibration)
 
 
@@ -33,11 +47,9 @@ def compare_onepass(
     model: OnePassModel, folder: Path, settings: dict[str, Any]
 ) -> list[tuple[Any, Any]]:
     """What torch and the folder make of some sentences, at each of the three graphs."""
-    lexicon = Lexicon.load(folder)
-    ours, units = engine.OnePassEngine(folder, settings, lexicon, 1), UnitIndex(lexicon)
+    ours = engine.OnePassEngine(folder, settings, Lexicon.load(folder), 1)
     pairs = []
-    for sentence in map(Sentence.read, _SAMPLES):
-        inputs = engine.encoder_inputs([ours.featurize(sentence, units.find(sentence.words))])
+    for inputs in _encoder_inputs(folder, _SAMPLES):
         pieces, flags, firsts = map(torch.from_numpy, inputs.values())
         states, words, _ = ours.encoder(**inputs)
         theirs = model.encode(pieces, flags)[0, firsts]
@@ -65,6 +77,14 @@ def compare_embedder(model: Any, folder: Path, settings: dict[str, Any]) -> list
     pieces = [torch.tensor([ours.tokenizer.encode(text).ids]) for text in _SAMPLES]
     theirs = torch.cat([model(row).last_hidden_state.mean(1) for row in pieces])
     return [(theirs.numpy(), ours.embed(_SAMPLES))]
+
+
+def _encoder_inputs(folder: Path, texts: list[str]) -> Iterator[dict[str, Any]]:
+    lexicon = Lexicon.load(folder)
+    featurize = Featurizer(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), lexicon)
+    units = UnitIndex(lexicon)
+    for sentence in map(Sentence.read, texts):
+        yield engine.encoder_inputs([featurize(sentence, units.find(sentence.words))])
 
 
 def _encode(bert: Any, embedded: Tensor, length: int) -> Tensor:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from transformers import PretrainedConfig
 
 from .quantize import rewrite
+from .ranges import Ranges
 
 _OPSET = 18
 
@@ -58,7 +59,9 @@ class _Config(OnnxConfig):  # type: ignore[misc]
         return self._example
 
 
-def write_graph(module: GraphModule, path: Path, *, quantize: bool) -> None:
+def write_graph(
+    module: GraphModule, path: Path, *, quantize: bool, ranges: Ranges | None = None
+) -> None:
     traced = path.with_suffix(".traced.onnx")
     logging.set_verbosity_error()
     with warnings.catch_warnings(action="ignore"):
@@ -72,7 +75,7 @@ def write_graph(module: GraphModule, path: Path, *, quantize: bool) -> None:
             do_constant_folding=False,
         )
     model = onnx.load(traced)
-    rewrite(model, quantize=quantize)
+    rewrite(model, quantize=quantize, ranges=ranges)
     # Exporter notes hold file paths, and traced shapes hold only for the example.
     for node in model.graph.node:
         node.ClearField("doc_string")

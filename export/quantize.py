@@ -1,6 +1,6 @@
-"""int8 weights and products, with one activation scale for each row.
+"""int8 weights and products, with an activation scale for each row, or a fixed one.
 
-ONNX Runtime's own dynamic quantization takes one scale for a whole tensor. A result then depends
+ONNX Runtime's own dynamic quantization measures one scale for a whole tensor. A result then depends
 on its batch-mates, and one of T5's huge outliers ruins every other row.
 """
 
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, helper, numpy_helper
 
 from fst_onnx.runtime import Floats
+
+from .ranges import Ranges
 
 # x86 CPUs without VNNI add pairs of uint8 x int8 products in 16 bits. 7-bit weights cannot
 # overflow that. Tables are only looked up, so they keep all 8.
@@ -28,13 +30,13 @@ def quantize_rows(weights: Floats, limit: int) -> tuple[NDArray[np.int8], Floats
     return np.rint(weights / scales[:, None]).astype(np.int8), scales
 
 
-def rewrite(model: ModelProto, *, quantize: bool) -> None:
+def rewrite(model: ModelProto, *, quantize: bool, ranges: Ranges | None = None) -> None:
     """Store each linear layer's weights ready for use, as int8 if `quantize`, and large tables.
 
     The input of every linear layer must be a matrix. Where that is a sum or a product, the first
-    operand that is not a weight must have all its rows.
+    operand that is not a weight must have all its rows. A layer in `ranges` gets a fixed scale.
     """
-    _Rewriter(model, quantize).run()
+    _Rewriter(model, quantize, ranges or {}).run()
 
 
 def read_weights(path: Path) -> dict[str, Floats]:
@@ -51,8 +53,8 @@ def read_weights(path: Path) -> dict[str, Floats]:
 
 
 class _Rewriter:
-    def __init__(self, model: ModelProto, quantize: bool) -> None:
-        self.model, self.quantize = model, quantize
+    def __init__(self, model: ModelProto, quantize: bool, ranges: Ranges) -> None:
+        self.model, self.quantize, self.ranges = model, quantize, ranges
         self.weights = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
         self.makers = {name: node for node in model.graph.node for name in node.output}
         self.nodes: list[NodeProto] = []
@@ -60,6 +62,7 @@ class _Rewriter:
         # For each product with no bias: its value before the rows' scales, and those scales.
         self.unscaled: dict[str, tuple[str, str]] = {}
         self.zero_points: dict[str, str] = {}
+        self.fixed: dict[tuple[str, float, float], str] = {}
 
     def run(self) -> None:
         graph = self.model.graph
@@ -113,20 +116,14 @@ class _Rewriter:
         return self._store(f"{dtype.__name__}:{value}", np.array(value, dtype))
 
     def _linear(self, output: str, x: str, weight: str, bias: str | None = None) -> None:
+        if self.quantize and weight in self.ranges:
+            self._product(weight, *self._fixed(x, *self.ranges[weight]), bias, output)
+            return
         product = None if bias else output
         if self.quantize:
-            values, scales = quantize_rows(self.weights[weight], WEIGHT_LIMIT)
             integers, row_scales = self._rows(x)
-            signed = self._relu_of(x) is None
-            unscaled = self._add(
-                "MatMulIntegerToFloat",
-                integers,
-                self._store(weight + _COLUMNS, values.T),
-                self._constant(1),
-                self._store(weight + _SCALES, scales),
-                self._constant(128 * signed, np.uint8),
-                domain="com.microsoft",
-            )
+            zero = self._constant(128 * (self._relu_of(x) is None), np.uint8)
+            unscaled = self._product(weight, integers, self._constant(1), zero)
             product = self._add("Mul", unscaled, row_scales, output=product)
             self.unscaled[product] = unscaled, row_scales
         else:
@@ -134,6 +131,30 @@ class _Rewriter:
             product = self._add("MatMul", x, columns, output=product)
         if bias:
             self._add("Add", product, bias, output=output)
+
+    def _product(
+        self,
+        weight: str,
+        integers: str,
+        scale: str,
+        zero: str,
+        bias: str | None = None,
+        output: str | None = None,
+    ) -> str:
+        values, scales = quantize_rows(self.weights[weight], WEIGHT_LIMIT)
+        columns = self._store(weight + _COLUMNS, values.T)
+        inputs = [integers, columns, scale, self._store(weight + _SCALES, scales), zero]
+        inputs += ["", bias] if bias else []
+        return self._add("MatMulIntegerToFloat", *inputs, output=output, domain="com.microsoft")
+
+    def _fixed(self, x: str, low: float, high: float) -> tuple[str, str, str]:
+        """`x` as uint8 over a known range, its scale and its zero. Saturating does for a ReLU."""
+        step = (high - low) / 255
+        scale, zero = self._constant(step), self._constant(round(-low / step), np.uint8)
+        if (x, low, high) not in self.fixed:
+            values = self._relu_of(x) or x
+            self.fixed[x, low, high] = self._add("QuantizeLinear", values, scale, zero)
+        return self.fixed[x, low, high], scale, zero
 
     def _relu_of(self, x: str) -> str | None:
         maker = self.makers.get(x)
