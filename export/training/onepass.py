@@ -19,7 +19,9 @@ from .onepass_losses import Reading, Scored, against_gold, against_teachers, yes
 
 _ROUND_SENTENCES = 1024
 _BATCH_PIECES = 900
-_MASKED_SHARE = 0.03
+# The share of pieces that are masked, and the dropout before the heads. A teacher's supply of new
+# answers never runs out, so its student needs less guarding against learning them by heart.
+_NOISE, _TAUGHT_NOISE = (0.03, 0.1), (0.01, 0.0)
 _SMALL_WIDTH = 384
 _LARGE_DROPOUT = 0.1
 
@@ -121,10 +123,12 @@ class OnePassLearner:
 
     def _read(self, batch: Batch) -> Reading:
         cut = batch.cuts[0]
-        if self.model.training:
-            hidden = torch.rand_like(cut.pieces, dtype=torch.float) < _MASKED_SHARE
-            cut = cut._replace(pieces=cut.pieces.masked_fill(hidden & (cut.pieces >= 0), self.mask))
-        return Reading(self.model, batch, cut)
+        if not self.model.training:
+            return Reading(self.model, batch, cut)
+        masked, dropout = _TAUGHT_NOISE if self.teachers else _NOISE
+        hidden = torch.rand_like(cut.pieces, dtype=torch.float) < masked
+        cut = cut._replace(pieces=cut.pieces.masked_fill(hidden & (cut.pieces >= 0), self.mask))
+        return Reading(self.model, batch, cut, dropout)
 
 
 def _calibrate(triggers: list[Scored], frames: list[Scored]) -> dict[str, float]:

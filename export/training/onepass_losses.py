@@ -10,7 +10,6 @@ from torch.nn import functional
 from ..onepass_model import NEVER, ElementHead, OnePassModel
 from .onepass_batch import NOT_ASKED, Batch, Pieces, Targets
 
-_DROPOUT = 0.1
 _EXEMPLAR_TRIGGER_WEIGHT = 0.05
 _TAG_WEIGHT = 0.2
 # Softening both models' answers lets the teacher's second and third choices count.
@@ -37,11 +36,11 @@ class Scored(NamedTuple):
 class Reading:
     """One model's encoding of a batch."""
 
-    def __init__(self, model: OnePassModel, batch: Batch, cut: Pieces) -> None:
+    def __init__(self, model: OnePassModel, batch: Batch, cut: Pieces, dropout: float = 0) -> None:
         self.model, self.batch = model, batch
         mask, flags, firsts = cut.pieces >= 0, cut.flags.float(), cut.firsts[..., None]
         states = model.encode(cut.pieces * mask, flags, mask).take_along_dim(firsts, 1)
-        self.states = functional.dropout(states, _DROPOUT, model.training)
+        self.states = functional.dropout(states, dropout)
         self.triggers = yes_or_no(
             model.trigger_logits(self.states, flags.take_along_dim(firsts, 1))
         )
