@@ -79,7 +79,10 @@ class Loaded:
     def inventory(self) -> Inventory:
         """The checkpoint's own inventory. Upstream's have none, and name FrameNet's instead."""
         if (self.folder / LEXICON_FILE).exists():
-            return Inventory.load(self.folder)
+            inventory = Inventory.load(self.folder)
+            # Folders before format 3 have no such table, and English is the same for any frames.
+            inventory.lexicon.bases = inventory.lexicon.bases or Lexicon.load(BUNDLED["edge"]).bases
+            return inventory
         loader = getattr(self.model.config, "inference_loader", FRAMENET_LOADER)
         if loader != FRAMENET_LOADER:
             raise ModelError(f"{self.folder} was trained with {loader}, whose frames are not known")

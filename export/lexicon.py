@@ -1,5 +1,6 @@
 """Build the compact lexicon, so that parsing needs neither WordNet nor FrameNet."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -15,6 +16,9 @@ from fst_onnx.units import unit_words
 # A word of a longer unit is a key by itself if it has this many normal forms. The rule looks
 # accidental, but upstream's weights were trained with it.
 _FORMS_FOR_OWN_KEY = 4
+# Where British and American spelling differ: colour, utilise, centre, defence, skilful, catalogue.
+_SPELLINGS = [("our", "or"), ("is", "iz"), ("ys", "yz"), ("re", "er"), ("ce", "se"), ("ll", "l")]
+_SPELLINGS += [("ogue", "og"), ("mme", "m"), ("ae", "e"), ("oe", "e"), ("grey", "gray")]
 
 
 def build_lexicon(frames: Sequence[FrameType], common: Iterable[str] = ()) -> Lexicon:
@@ -40,7 +44,35 @@ def build_lexicon(frames: Sequence[FrameType], common: Iterable[str] = ()) -> Le
         {key: " ".join(sorted(keys[key])) for key in sorted(keys)},
         {word: " ".join(sorted(found)) for word, found in lemmas.items()},
         {word: " ".join(sorted(stem(word) & used)) for word in stemmed},
+        _bases(in_units),
     )
+
+
+def _bases(in_units: set[str]) -> dict[str, str]:
+    """The words of units that each word can stand for, besides itself and its usual lemmas."""
+    spelled = {word: {word} for word in in_units}
+    for word in in_units:
+        for other in _respellings(word):
+            spelled.setdefault(other, set()).add(word)
+    bases = {}
+    for word in sorted(_inflections(set(spelled))):
+        forms = {form for pos in "arnv" for form in wordnet._morphy(word, pos)}
+        found = {base for form in forms for base in spelled.get(form, ())}
+        if added := found - _lemmas(word) - {word}:
+            bases[word] = " ".join(sorted(added))
+    return bases
+
+
+def _respellings(word: str) -> set[str]:
+    """The word's other spellings, which WordNet must list as its synonyms."""
+    guesses = {
+        word[: found.start()] + new + word[found.end() :]
+        for pair in _SPELLINGS
+        for old, new in (pair, pair[::-1])
+        for found in re.finditer(old, word)
+    }
+    known = guesses & wordnet._lemma_pos_offset_map.keys()
+    return {other for other in known if set(wordnet.synsets(other)) & set(wordnet.synsets(word))}
 
 
 def common_words(texts: Iterable[str], *, at_least: int = 3) -> list[str]:

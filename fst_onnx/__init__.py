@@ -7,7 +7,7 @@ from .linking import CaseFrame, Linker
 from .parser import Parser
 from .results import Element, Frame, Result, Span
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CaseFrame",
     "DetectFramesResult",

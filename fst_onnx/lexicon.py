@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
@@ -37,14 +37,16 @@ class Lexicon:
     """Frames by name, and lookups that need no WordNet.
 
     `keys` maps a normal form, or two joined by "_", to frame names. `lemmas` and `stems` map a
-    word to those of its forms that occur in a key or unit. All values are joined by spaces,
-    which loads several times faster than lists.
+    word to those of its forms that occur in a key or unit. T5's hints were trained with one lemma
+    for each part of speech, so the others ("see" for "saw") and other spellings are in `bases`.
+    All values are joined by spaces, which loads several times faster than lists.
     """
 
     frames: dict[str, FrameType]
     keys: dict[str, str]
     lemmas: dict[str, str]
     stems: dict[str, str]
+    bases: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path) -> "Lexicon":
@@ -53,7 +55,12 @@ class Lexicon:
         return cls(frames, **tables)
 
     def save(self, folder: Path) -> None:
-        tables = {"keys": self.keys, "lemmas": self.lemmas, "stems": self.stems}
+        tables = {
+            "keys": self.keys,
+            "lemmas": self.lemmas,
+            "stems": self.stems,
+            "bases": self.bases,
+        }
         write_table(folder / LEXICON_FILE, {"frames": list(self.frames.values()), **tables})
 
     def frame(self, name: str) -> FrameType:

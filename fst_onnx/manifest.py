@@ -10,7 +10,7 @@ from .errors import ModelError
 
 MANIFEST_FILE = "manifest.json"
 TOKENIZER_FILE = "tokenizer.json"
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,11 @@ from .manifest import MANIFEST_FILE
 
 BUNDLED = {name: Path(__file__).parent / "bundled" / name for name in ("edge", "fast")}
 EARLIER_WEIGHTS = {
-    BUNDLED["edge"]: ["4d5c303e14713a54df335f565561a44b85b005f0d9d6328c057716c3845e33a6"],
+    BUNDLED["edge"]: [
+        "4d5c303e14713a54df335f565561a44b85b005f0d9d6328c057716c3845e33a6",
+        "4b25b0c3cb517fa5a79635500d8dec8c7c7093f140213286a6ae6a7cb88ed6b2",
+    ],
+    BUNDLED["fast"]: ["3e0366b76936fce7b852c299a21f753c517746055e1361af4f1aafd45c639b7a"],
 }
 """The identities that a bundled model has had in earlier releases. Their output can be resumed."""
 

@@ -43,7 +43,7 @@ def unit_words(unit: str) -> list[str]:
 
 class UnitIndex:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lemmas = lexicon.lemmas
+        self._lemmas, self._bases = lexicon.lemmas, lexicon.bases
         self._single: dict[str, list[Match]] = defaultdict(list)
         phrases = []
         for frame in lexicon.frames.values():
@@ -81,7 +81,8 @@ class UnitIndex:
     def _lemmas_of(self, word: str) -> list[str]:
         word = word.lower()
         word = _EXPANDED.get(word, word)
-        return list(dict.fromkeys([word, *self._lemmas.get(word, "").split()]))
+        lemmas = f"{self._lemmas.get(word, '')} {self._bases.get(word, '')}"
+        return list(dict.fromkeys([word, *lemmas.split()]))
 
 
 def choose_unit(matches: list[Match], frame: str, words: Sequence[str], index: int) -> str | None:
@@ -92,7 +93,9 @@ def choose_unit(matches: list[Match], frame: str, words: Sequence[str], index: i
     verb = verb or (after in _OBJECT_START and before not in _BEFORE_NOUN)
 
     def rank(match: Match) -> tuple[int, bool, bool]:
-        return match.fit, match.unit.endswith(".v") == verb, match.unit.startswith(f"{word}.")
+        # A changed stem is a past tense ("fell", "rose"), if the frame has the verb at all.
+        wanted = verb or word[:3] not in match.unit
+        return match.fit, match.unit.endswith(".v") == wanted, match.unit.startswith(f"{word}.")
 
     best = max((match for match in matches if match.frame == frame), key=rank, default=None)
     return best.unit if best else None

@@ -44,10 +44,17 @@ def edge():
 
 
 @pytest.fixture
-def format1(tmp_path):
-    """A tiny untrained T5 as release 0.1.0 exported it, beside the results that it then gave."""
-    shutil.unpack_archive(ROOT / "tests" / "data" / "format1.zip", tmp_path)
-    return tmp_path / "model"
+def old_folder(tmp_path):
+    """A tiny model as an earlier release exported it, beside the results that it then gave.
+
+    Format 1 is an untrained T5, and format 2 an encode-once model of Feeding and Washing.
+    """
+
+    def unpack(number):
+        shutil.unpack_archive(ROOT / "tests" / "data" / f"format{number}.zip", tmp_path)
+        return tmp_path / "model"
+
+    return unpack
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from conftest import GIVING, check_spans, records
+from conftest import GIVING, check_spans, records, roles
 from tiny import tiny_t5
 from torch import nn
 
@@ -14,6 +14,7 @@ from fst_onnx.runtime import Graph
 from fst_onnx_export import checkpoints, convert, t5_graphs
 from fst_onnx_export.graph import GraphModule, write_graph
 from fst_onnx_export.quantize import WEIGHT_LIMIT
+from fst_onnx_export.ranges import watch
 
 GATED = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False, "num_decoder_layers": 1}
 
@@ -62,7 +63,8 @@ def test_weights_cannot_saturate_a_cpu_without_vnni(name):
         assert 2 * 255 * int(max(peaks)) < 2**15
 
 
-def test_a_folder_of_format_1_can_be_exported_again(format1, tmp_path):
+def test_a_folder_of_format_1_can_be_exported_again(old_folder, tmp_path):
+    format1 = old_folder(1)
     assert convert.convert(Checkpoint(str(format1)), tmp_path / "new").error < 0.1
     # Only its stem suggests Contingency for this word, and now that no longer counts.
     frames = [
@@ -73,17 +75,28 @@ def test_a_folder_of_format_1_can_be_exported_again(format1, tmp_path):
     assert (frames[1].name, frames[1].score) == ("Reliance", 1)
 
 
+def test_a_folder_of_format_2_gains_other_spellings_by_export(old_folder, tmp_path):
+    convert.convert(Checkpoint(str(old_folder(2))), tmp_path / "new")
+    parser = Parser(tmp_path / "new")
+    assert parser.lexicon.bases["saw"] == "see"
+    assert roles(parser.parse("Kim fed the cat."), "Feeding") == {
+        "Feeder": "Kim",
+        "Eater": "the cat",
+    }
+
+
+class Layers(GraphModule):
+    def example(self):
+        return {"x": torch.ones(2, 8)}
+
+    def output_names(self):
+        return ["y"]
+
+    def forward(self, x):
+        return self.model(x)
+
+
 def test_a_row_of_zeros_survives_quantization(tmp_path):
-    class Layers(GraphModule):
-        def example(self):
-            return {"x": torch.ones(2, 8)}
-
-        def output_names(self):
-            return ["y"]
-
-        def forward(self, x):
-            return self.model(x)
-
     torch.manual_seed(0)
     layers = nn.Sequential(nn.Linear(8, 8, bias=False), nn.ReLU(), nn.Linear(8, 4))
     nn.init.uniform_(layers[0].weight, 0.1, 1)  # So that the ReLU zeroes the whole second row.
@@ -91,6 +104,22 @@ def test_a_row_of_zeros_survives_quantization(tmp_path):
     x = torch.tensor([0.0, -1, 1])[:, None].repeat(1, 8)
     (found,) = Graph(tmp_path / "layers.onnx")(x=x.numpy())
     np.testing.assert_allclose(found, layers(x).detach(), atol=0.1)
+
+
+def test_only_an_even_input_gets_a_fixed_scale(tmp_path):
+    torch.manual_seed(0)
+    layers = nn.Sequential(nn.Linear(8, 8), nn.ReLU(), nn.Linear(8, 4))
+    even = torch.randn(50, 8)
+    spiked = torch.cat([even, even[:1] * 300])
+    for x, fixed in (even, 2), (spiked, 0):
+        with torch.no_grad(), watch(layers) as ranges:
+            expected = layers(x)
+        assert len(ranges) == fixed
+        write_graph(Layers(layers), tmp_path / "layers.onnx", quantize=True, ranges=ranges)
+        graph = Graph(tmp_path / "layers.onnx")
+        (found,) = graph(x=x.numpy())
+        np.testing.assert_allclose(found[:50], expected[:50], atol=0.03)
+        np.testing.assert_array_equal(graph(x=x[:1].numpy())[0], found[:1])
 
 
 def test_a_failed_check_leaves_nothing(tmp_path, monkeypatch):

@@ -123,7 +123,11 @@ def test_resuming_something_else_is_refused(cli, corpus):
 
 @pytest.mark.parametrize(
     ("model", "identity"),
-    [("edge", "4d5c303e14713a54df335f565561a44b85b005f0d9d6328c057716c3845e33a6")],
+    [
+        ("edge", "4d5c303e14713a54df335f565561a44b85b005f0d9d6328c057716c3845e33a6"),
+        ("edge", "4b25b0c3cb517fa5a79635500d8dec8c7c7093f140213286a6ae6a7cb88ed6b2"),
+        ("fast", "3e0366b76936fce7b852c299a21f753c517746055e1361af4f1aafd45c639b7a"),
+    ],
 )
 def test_output_begun_with_an_earlier_release_resumes(cli, corpus, model, identity):
     corpus(2)

@@ -39,10 +39,11 @@ def test_a_newer_folder_is_refused(folder):
         Parser(folder).parse(GIVING)
 
 
-def test_a_folder_of_format_1_gives_the_results_that_it_gave(format1):
-    parser = Parser(format1)
-    assert parser.pipeline.manifest.format == 1
-    for record in records(format1.with_name("results.jsonl").read_text()):
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_old_folder_gives_the_results_that_it_gave(old_folder, number):
+    parser = Parser(old_folder(number))
+    assert parser.pipeline.manifest.format == number
+    for record in records(parser.folder.with_name("results.jsonl").read_text()):
         frames = parser.parse(record["text"], triggers=record["triggers"]).frames
         found = [
             [

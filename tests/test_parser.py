@@ -233,3 +233,19 @@ def test_upstream_interface():
         fst_onnx.DetectFramesResult("", [], []),
         result,
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "frame", "unit"),
+    [
+        ("Prices fell by 12% last year.", "fell", "Change_position_on_a_scale", "fall.v"),
+        ("I saw a fox in the garden.", "saw", "Perception_experience", "see.v"),
+        ("The police arrested two men.", "men", "People", "man.n"),
+        ("She hoped to win.", "hoped", "Desiring", "hope.v"),
+        ("We utilized every tool.", "utilized", "Using", "utilise.v"),
+        ("The theatre burned down.", "theatre", "Buildings", "theater.n"),
+    ],
+)
+def test_a_word_finds_its_unit_by_any_lemma_or_spelling(parser, text, word, frame, unit):
+    (found,) = parser.parse(text, triggers=[word]).frames
+    assert (found.name, found.lexical_unit) == (frame, unit)

@@ -306,6 +306,7 @@ def test_the_bundled_lexicon_is_what_the_code_builds(parser):
     built = build_lexicon(framenet.read_frames()[0])
     assert len(built.keys) == 15_336
     assert (built.keys, built.lemmas) == (parser.lexicon.keys, parser.lexicon.lemmas)
+    assert built.bases == parser.lexicon.bases
 
 
 @pytest.mark.parametrize("index", range(len(augment.AUGMENTATIONS)))
