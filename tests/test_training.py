@@ -120,6 +120,18 @@ def test_a_student_learns_from_its_teacher_what_gold_leaves_out(cli, own_data, m
     assert roles(Parser("model").parse("Kim washed the cat."), "Washing") == washing
 
 
+def test_a_run_resumes_after_an_upgrade_has_resized_its_start(cli, own_data):
+    options = ["--from", tiny_bert(Path("start"), layers=3), *own_data, "--checks", 1, "-o", "run"]
+    cli("finetune", *options, "--minutes", 0.01)
+    state = torch.load("run/training-state.pt")
+    state["progress"] |= {"done": 0.5, "seconds": 0.3, "checks": 0, "best": -1.0}
+    torch.save(state, "run/training-state.pt")
+    tiny_bert(Path("start"), layers=2)
+    cli("finetune", *options, "--minutes", 0.01)
+    assert len(records(Path("run/curve.jsonl").read_text())) == 2
+    assert len(load(Checkpoint("run")).model.encoder.encoder.layer) == 3
+
+
 def test_a_model_lends_its_heads_and_is_cut_down_under_two_teachers(cli, own_data, monkeypatch):
     ticks = iter(range(10**9))
     monkeypatch.setattr(loop, "monotonic", lambda: next(ticks) / 10)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import BertModel
+from transformers import BertConfig, BertModel
 
 from fst_onnx.annotations import Annotated
 from fst_onnx.errors import InputError
+from fst_onnx.lexicon import Lexicon
 
 from ..checkpoints import Inventory, Loaded, plain_tokenizer
 from ..onepass_model import ElementHead, HeadShape, OnePassModel
@@ -44,10 +45,12 @@ def starting_model(
     sentences: list[Annotated],
     state: Path,
 ) -> OnePassModel:
-    """`donor` lends its heads. If a run has left its `state`, new heads have their size in it."""
+    """`donor` lends its heads. If a run has left its `state`, the weights will come from that."""
     lexicon, bare = inventory.lexicon, isinstance(own.model, BertModel)
     encoder = own.model if bare else own.model.encoder
     config = encoder.config
+    if state.exists():
+        return _shaped_as(state, config, lexicon)
     for name, asked, most in (
         ("layers", sizes.layers, config.num_hidden_layers),
         ("inner", sizes.inner, config.intermediate_size),
@@ -61,7 +64,7 @@ def starting_model(
     if donor:
         model = OnePassModel(encoder, lexicon, donor.model.elements.shape)
     elif bare or lexicon.frames != own.inventory().lexicon.frames:
-        shape = head or _saved_shape(state) or HeadShape.beside(encoder)
+        shape = head or HeadShape.beside(encoder)
         model = OnePassModel(encoder, lexicon, shape)
         _describe_frames(replace(own, model=model.to(encoder.device)), inventory)
     else:
@@ -88,11 +91,14 @@ def starting_model(
     return model
 
 
-def _saved_shape(state: Path) -> HeadShape | None:
-    if not state.exists():
-        return None
+def _shaped_as(state: Path, config: BertConfig, lexicon: Lexicon) -> OnePassModel:
+    """An empty model that fits a run's state. An upgrade may have resized what it started from."""
     saved = torch.load(state, map_location="cpu", mmap=True, weights_only=True)["model"]
-    return HeadShape(len(saved["elements.exemplar"]), len(saved["elements.layers.0.by_offset"]))
+    inner = [len(bias) for name, bias in saved.items() if name.endswith("intermediate.dense.bias")]
+    sizes = {"num_hidden_layers": len(inner), "intermediate_size": inner[0]}
+    head = HeadShape(len(saved["elements.exemplar"]), len(saved["elements.layers.0.by_offset"]))
+    described = {"encoder": config.to_diff_dict() | sizes, "head": head._asdict()}
+    return OnePassModel.build(described, lexicon)
 
 
 def _describe_frames(own: Loaded, inventory: Inventory) -> None:
