@@ -49,7 +49,9 @@ def draw(rows, t5_name):
         parts.append(text(x(speed) + 6, TOP + 16, f"{name} (speed only)", "start", "#666"))
     for name, (speed, score) in points.items():
         ours = name in ("t5", "fast")
-        colour, shift, anchor = ("#1f62c4", 10, "start") if ours else ("#666", -10, "end")
+        colour = "#1f62c4" if ours else "#666"
+        # The two peers lie close together, so their labels take opposite sides.
+        shift, anchor = (10, "start") if ours or name == "optimum" else (-10, "end")
         label = t5_name if name == "t5" else LABELS.get(name, name)
         parts.append(f'<circle cx="{x(speed)}" cy="{y(score)}" r="6" fill="{colour}"/>')
         parts.append(text(round(x(speed) + shift, 1), y(score) + 4, label, anchor, colour))
