@@ -22,13 +22,22 @@ from fst_onnx.units import UnitIndex
 from .attention import attention
 from .graph import GraphModule, write_graph
 from .onepass_model import ElementHead, OnePassModel
-from .ranges import watch
+from .ranges import Ranges, watch
 
 _SAMPLES = ["Ana sold her old bicycle to a neighbour.", "We didn't give them any tea."]
 
 
 def export_onepass(model: OnePassModel, folder: Path, *, quantize: bool) -> dict[str, Any]:
     """Write the graphs, and return the engine's settings."""
+    ranges = _input_ranges(model, folder) if quantize else None
+    write_graph(_Encoder(model), folder / engine.ENCODER_FILE, quantize=quantize, ranges=ranges)
+    write_graph(_Frames(model), folder / engine.FRAMES_FILE, quantize=quantize, ranges=ranges)
+    write_graph(_Elements(model), folder / engine.ELEMENTS_FILE, quantize=quantize, ranges=ranges)
+    return dict(model.calibration)
+
+
+def _input_ranges(model: OnePassModel, folder: Path) -> Ranges:
+    """What reaches each product in ordinary prose, with a third of the words as triggers."""
     encoder, frames, elements = _Encoder(model), _Frames(model), _Elements(model)
     prose = SAMPLE_PATH.read_text(encoding="utf-8")
     with watch(model) as ranges:
@@ -37,10 +46,7 @@ def export_onepass(model: OnePassModel, folder: Path, *, quantize: bool) -> dict
             triggers = logits.argsort(descending=True)[: len(logits) // 3 + 1]
             named = frames(states)[0].argmax(-1)[triggers]
             elements(words.expand(len(triggers), -1, -1), states[triggers], triggers, named)
-    files = engine.ENCODER_FILE, engine.FRAMES_FILE, engine.ELEMENTS_FILE
-    for graph, name in zip((encoder, frames, elements), files, strict=True):
-        write_graph(graph, folder / name, quantize=quantize, ranges=ranges)
-    return dict(model.calibration)
+    return ranges
 
 
 def compare_onepass(
