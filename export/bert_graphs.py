@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import embedding
 
@@ -17,6 +16,7 @@ from fst_onnx.onepass import engine
 from fst_onnx.onepass.features import FLAGS, Featurizer
 from fst_onnx.segment import sentences
 from fst_onnx.sentence import Sentence
+from fst_onnx.tokenizer import Tokenizer
 from fst_onnx.units import UnitIndex
 
 from .attention import attention
@@ -80,14 +80,14 @@ def export_embedder(model: Any, folder: Path, *, quantize: bool) -> dict[str, An
 
 def compare_embedder(model: Any, folder: Path, settings: dict[str, Any]) -> list[tuple[Any, Any]]:
     ours = Encoder(folder, threads=1)
-    pieces = [torch.tensor([ours.tokenizer.encode(text).ids]) for text in _SAMPLES]
+    pieces = [torch.tensor([ours.tokenizer.encode(text)]) for text in _SAMPLES]
     theirs = torch.cat([model(row).last_hidden_state.mean(1) for row in pieces])
     return [(theirs.numpy(), ours.embed(_SAMPLES))]
 
 
 def _encoder_inputs(folder: Path, texts: list[str]) -> Iterator[dict[str, Any]]:
     lexicon = Lexicon.load(folder)
-    featurize = Featurizer(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), lexicon)
+    featurize = Featurizer(Tokenizer.open(folder / TOKENIZER_FILE), lexicon)
     units = UnitIndex(lexicon)
     for sentence in map(Sentence.read, texts):
         yield engine.encoder_inputs([featurize(sentence, units.find(sentence.words))])

@@ -12,7 +12,6 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_model
-from tokenizers import Tokenizer
 from transformers import (
     AutoTokenizer,
     BertConfig,
@@ -30,6 +29,7 @@ from fst_onnx.lexicon import DEFINITIONS_FILE, LEXICON_FILE, Lexicon, read_table
 from fst_onnx.manifest import MANIFEST_FILE, TOKENIZER_FILE, Manifest
 from fst_onnx.models import BUNDLED, OFFICIAL, Checkpoint
 from fst_onnx.t5.graphs import Table
+from fst_onnx.tokenizer import Tokenizer
 
 from .onepass_model import ATTENTION, MODEL_TYPE, WEIGHTS_FILE, OnePassModel
 from .quantize import read_weights
@@ -105,12 +105,14 @@ def load(checkpoint: Checkpoint) -> Loaded:
         raise ModelError(f"{folder} cannot be opened as a checkpoint: {reason}") from error
 
 
+def describe_tokenizer(tokenizer: Any) -> str:
+    """The `tokenizer.json` of a transformers tokenizer, set never to pad or to cut a text short."""
+    parts = json.loads(tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None}
+    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
+
+
 def plain_tokenizer(tokenizer: Any) -> Tokenizer:
-    """A copy of a transformers tokenizer's core that never pads or cuts."""
-    plain = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-    plain.no_padding()
-    plain.no_truncation()
-    return plain
+    return Tokenizer(describe_tokenizer(tokenizer))
 
 
 def _open(folder: Path) -> Loaded:

@@ -16,7 +16,7 @@ from fst_onnx.models import OFFICIAL, Checkpoint
 from fst_onnx.t5.vocabulary import BAR
 
 from . import bert_graphs, t5_graphs
-from .checkpoints import load, plain_tokenizer
+from .checkpoints import describe_tokenizer, load, plain_tokenizer
 from .onepass_model import OnePassModel
 
 # The largest relative error that passes. A wrongly built graph is out by about 1.
@@ -57,8 +57,7 @@ def convert(
     if embedder != (family.engine == "embedder"):
         wanted = "a plain BERT encoder" if embedder else "a parser; train one with `finetune`"
         raise InputError(f"{checkpoint} is not {wanted}")
-    tokenizer = plain_tokenizer(loaded.tokenizer)
-    if family.engine == "t5" and tokenizer.token_to_id(BAR) is None:
+    if family.engine == "t5" and plain_tokenizer(loaded.tokenizer).id(BAR) is None:
         raise ModelError(f"{checkpoint} does not use T5's vocabulary: it has no token {BAR!r}")
 
     folder = folder.absolute()
@@ -66,7 +65,7 @@ def convert(
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         staged = Path(scratch, "model")
         staged.mkdir()
-        tokenizer.save(str(staged / TOKENIZER_FILE), pretty=False)
+        (staged / TOKENIZER_FILE).write_text(describe_tokenizer(loaded.tokenizer), encoding="utf-8")
         licence = checkpoint.licence or "that of the source checkpoint"
         if not embedder:
             inventory = loaded.inventory()

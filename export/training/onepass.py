@@ -47,7 +47,7 @@ class OnePassLearner:
         self.teachers = [teacher.model.eval() for teacher in teachers]
         tokenizers = [loaded.tokenizer for loaded in (own, *teachers)]
         self.batcher = Batcher(tokenizers, lexicon, _BATCH_PIECES * scale)
-        number = plain_tokenizer(own.tokenizer).token_to_id
+        number = plain_tokenizer(own.tokenizer).id
         self.mask = number("[MASK]") or number("<mask>") or 0
         encoder = self.model.encoder
         if frozen > (layers := len(encoder.encoder.layer)):

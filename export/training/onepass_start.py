@@ -108,8 +108,8 @@ def _describe_frames(own: Loaded, inventory: Inventory) -> None:
         f"{inventory.definitions.get(f.name, '')}".replace("_", " ")
         for f in inventory.lexicon.frames.values()
     ]
-    encoded = plain_tokenizer(own.tokenizer).encode_batch(texts)
-    cut = padded([one.ids[:_DESCRIPTION_PIECES] for one in encoded], -1)
+    encoded = map(plain_tokenizer(own.tokenizer).encode, texts)
+    cut = padded([pieces[:_DESCRIPTION_PIECES] for pieces in encoded], -1)
     means = []
     for pieces in on_device(cut, own.model).split(64):
         mask = pieces >= 0

@@ -7,13 +7,13 @@ from typing import Protocol
 from unicodedata import normalize
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from ..corpus.text import numbered_lines
 from ..errors import InputError, ModelError
 from ..manifest import TOKENIZER_FILE, Manifest
 from ..models import Checkpoint, exported
 from ..runtime import Floats, Graph, run_batches
+from ..tokenizer import Tokenizer
 
 EMBEDDER_FILE = "embedder.onnx"
 DEFAULT_ENCODER = Checkpoint(
@@ -38,10 +38,8 @@ class Encoder:
 
     def __init__(self, folder: Path, threads: int) -> None:
         self._graph, self._threads = Graph(folder / EMBEDDER_FILE), threads
-        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-        self.tokenizer.enable_truncation(_LONGEST)
-        self._special = set(self.tokenizer.get_added_tokens_decoder())
-        self._blank = self.tokenizer.token_to_id("▁")
+        self.tokenizer = Tokenizer.open(folder / TOKENIZER_FILE)
+        self._meaningless = {*self.tokenizer.special, self.tokenizer.id("▁")}
         self.identity = folder.name
 
     @classmethod
@@ -56,7 +54,8 @@ class Encoder:
         return encoder
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        rows = [self.tokenizer.encode(text[: 16 * _LONGEST]).ids for text in texts]
+        whole = (self.tokenizer.encode(text[: 16 * _LONGEST]) for text in texts)
+        rows = [[*pieces[: _LONGEST - 1], closing] for *pieces, closing in whole]
         vectors = np.array(
             run_batches(
                 lambda batch: self._graph(pieces=np.array(batch, np.int64))[0].mean(1),
@@ -68,7 +67,7 @@ class Encoder:
             )
         )
         # A text of unknown pieces only would get the same arbitrary vector as any other.
-        vectors[[all(p in self._special or p == self._blank for p in row) for row in rows]] = 0
+        vectors[[self._meaningless.issuperset(row) for row in rows]] = 0
         return vectors
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from ..engine import Role
 from ..lexicon import FrameType, Lexicon
 from ..manifest import TOKENIZER_FILE
 from ..runtime import Floats, Graph, run_batches
 from ..sentence import Sentence
+from ..tokenizer import Tokenizer
 from ..units import Match
 from .features import Features, Featurizer, flag_array
 
@@ -39,7 +39,7 @@ class OnePassEngine:
         self.encoder, self.frame_head, self.element_head = (
             Graph(folder / name) for name in (ENCODER_FILE, FRAMES_FILE, ELEMENTS_FILE)
         )
-        self.featurize = Featurizer(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), lexicon)
+        self.featurize = Featurizer(Tokenizer.open(folder / TOKENIZER_FILE), lexicon)
         self._names = list(lexicon.frames)
         self._settings, self._threads = settings, threads
 

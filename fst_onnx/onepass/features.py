@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from tokenizers import Tokenizer
 
 from ..lexicon import Lexicon
 from ..sentence import Sentence
+from ..tokenizer import Tokenizer
 from ..units import Fit, Match
 
 _PARTS_OF_SPEECH = {"v": 0, "n": 1, "a": 2, "adv": 3, "prep": 4}
@@ -41,7 +41,7 @@ def flag_array(batch: Sequence[Features], pieces: int, dtype: DTypeLike) -> NDAr
 class Featurizer:
     def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon) -> None:
         self._tokenizer, self._lexicon = tokenizer, lexicon
-        self._opening, self._closing = tokenizer.encode("").ids
+        self._opening, self._closing = tokenizer.encode("")
         self.numbers = {name: number for number, name in enumerate(lexicon.frames)}
         self._word = lru_cache(maxsize=30_000)(self._look_up)
         self._candidate = lru_cache(maxsize=None)(self._number)
@@ -61,12 +61,12 @@ class Featurizer:
 
     def _look_up(self, word: str) -> tuple[list[int], list[tuple[int, int]], list[tuple[int, int]]]:
         plain = '"' if word in ("``", "''") else word
-        pieces = self._tokenizer.encode(plain, add_special_tokens=False).ids[:_PIECES_PER_WORD]
+        pieces = self._tokenizer.cut(plain)[:_PIECES_PER_WORD]
         forms = self._lexicon.forms(word, stem_unseen=False) - {""}
         frames = {name for form in forms for name in self._lexicon.keys.get(form, "").split()}
         by_stem = [self._number(Match(Fit.STEM, name, "")) for name in sorted(frames)]
         case = [(0, KINDS + word.isupper())] if word[0].isupper() else []
-        return pieces or self._tokenizer.encode("'", add_special_tokens=False).ids, by_stem, case
+        return pieces or self._tokenizer.cut("'"), by_stem, case
 
     def _number(self, match: Match) -> tuple[int, int]:
         part = _PARTS_OF_SPEECH.get(match.unit.rpartition(".")[2], len(_PARTS_OF_SPEECH))

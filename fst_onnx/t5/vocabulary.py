@@ -1,53 +1,52 @@
 """Text to T5's tokens."""
 
 import json
+import math
 from array import array
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-
-from tokenizers import Tokenizer
-from tokenizers.models import Unigram
+from typing import Any
 
 from ..manifest import TOKENIZER_FILE
+from ..tokenizer import Tokenizer
 
 START, END, UNKNOWN = 0, 1, 2
 SPACE, BAR = "▁", "▁|"
 _LONGEST_PIECE = 16
+_UNKNOWN_PENALTY = 10.0  # SentencePiece scores an unknown letter this far below the rarest piece.
 
 
 class _Unigram:
-    """Gives the library only the pieces that occur in a word. Its trie of all takes 30 MB."""
+    """SentencePiece's model, on the table of pieces that the grammars need anyway.
+
+    The library's copy of that table would add 40 MB and 50 ms to every start.
+    """
 
     def __init__(self, pieces: list[tuple[str, float]]) -> None:
         self.id = {piece: number for number, (piece, _) in enumerate(pieces)}.get
         self._scores = array("d", [score for _, score in pieces])
+        self._scores[UNKNOWN] = min(self._scores) - _UNKNOWN_PENALTY
         self._longest = max(len(piece) for piece, _ in pieces)
-        self._unknown = pieces[UNKNOWN][0], min(self._scores)  # It sets an unknown's penalty.
 
     def cut(self, word: str) -> list[int]:
-        ends = range(1, len(word) + 1)
-        parts = {
-            word[start:end] for end in ends for start in range(max(end - self._longest, 0), end)
-        }
-        found = {part: token for part in parts if (token := self.id(part)) is not None}
-        pieces = [self._unknown, *((part, self._scores[token]) for part, token in found.items())]
-        return [found.get(t.value, UNKNOWN) for t in Unigram(pieces, 0, False).tokenize(word)]
+        """The pieces with the best total score. A run of unknown letters is one piece."""
+        best: list[tuple[float, list[int]]] = [(0.0, [])]  # For each prefix of the word.
+        for end in range(1, len(word) + 1):
+            top, path = -math.inf, []
+            for start in range(max(end - self._longest, 0), end):
+                token = self.id(word[start:end], UNKNOWN if start == end - 1 else None)
+                if token is not None and (total := best[start][0] + self._scores[token]) > top:
+                    top, path = total, [*best[start][1], token]
+            best.append((top, path[:-1] if path[-2:] == [UNKNOWN, UNKNOWN] else path))
+        return best[-1][1]
 
 
-class _Other:
-    def __init__(self, path: Path) -> None:
-        self._model = Tokenizer.from_file(str(path)).model
-        self.id: Callable[[str], int | None] = self._model.token_to_id
-
-    def cut(self, word: str) -> list[int]:
-        return [token.id for token in self._model.tokenize(word)]
-
-
-def _open(path: Path) -> _Unigram | _Other:
-    model = json.loads(path.read_bytes())["model"]
-    plain = model.get("unk_id") == UNKNOWN and not model.get("byte_fallback")
-    return _Unigram(model["vocab"]) if plain else _Other(path)
+def _open(path: Path) -> _Unigram | Tokenizer:
+    """The file's model alone: words come to it already normalised and marked with SPACE."""
+    model: dict[str, Any] = json.loads(path.read_bytes())["model"]
+    if model.get("unk_id") == UNKNOWN and not model.get("byte_fallback"):
+        return _Unigram(model["vocab"])
+    return Tokenizer(json.dumps({"version": "1.0", "model": model}))
 
 
 class Vocabulary:
