@@ -8,13 +8,15 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from contestants import WORK, Contestant, checkpoint_of
+from contestants import Contestant, checkpoint_of
+from environments import WORK
 from runners import STEPS
 
 from fst_onnx import Parser
-from fst_onnx.models import Checkpoint
-from fst_onnx.sentence import Sentence
-from fst_onnx.t5.prompts import elements_prompt
+from fst_onnx._util.staging import staged
+from fst_onnx.engines.t5.prompts import elements_prompt
+from fst_onnx.models.catalog import resolve
+from fst_onnx.text.words import Sentence
 
 SHAPE = {"d_model": 768, "d_ff": 3072, "num_heads": 12, "num_layers": 12}
 # How many prompts come at once: about one sentence's, and a share of a corpus.
@@ -26,12 +28,11 @@ def random_checkpoint(model):
     if not folder.exists():
         from transformers import T5Config, T5ForConditionalGeneration
 
-        staged = folder.with_suffix(".partial")
-        skipped = shutil.ignore_patterns("*.safetensors")
-        shutil.copytree(checkpoint_of(model), staged, ignore=skipped, dirs_exist_ok=True)
-        config = T5Config(**SHAPE, decoder_start_token_id=0)
-        T5ForConditionalGeneration(config).save_pretrained(staged)
-        staged.rename(folder)
+        with staged(folder) as partial:
+            skipped = shutil.ignore_patterns("*.safetensors")
+            shutil.copytree(checkpoint_of(model), partial, ignore=skipped)
+            config = T5Config(**SHAPE, decoder_start_token_id=0)
+            T5ForConditionalGeneration(config).save_pretrained(partial)
     return folder
 
 
@@ -45,7 +46,7 @@ def race(model, gold, core_counts):
         for s in gold
     ]
     with tempfile.TemporaryDirectory(dir=WORK) as scratch:
-        convert(Checkpoint(str(checkpoint)), folder := Path(scratch, "model"))
+        convert(resolve(checkpoint), folder := Path(scratch, "model"))
         weights = {"ours_steps": folder, "ctranslate2_steps": checkpoint}
         for cores in core_counts:
             with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""Install the peers, and run each contestant in processes of its own."""
+"""Run each contestant in processes of its own."""
 
 import json
 import os
@@ -7,33 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fst_onnx import framenet
-from fst_onnx.manifest import Manifest
-from fst_onnx.models import Checkpoint, find_model
+from environments import HERE, WORK
 
-HERE = Path(__file__).resolve().parent
-WORK = HERE / ".work"
-# Their pins conflict, so each has an environment of its own.
-PEERS = {
-    "upstream": ["frame-semantic-transformer==1.1.0"],
-    "ctranslate2": ["ctranslate2", "transformers<5", "sentencepiece"],
-    "optimum": ["optimum-onnx[onnxruntime]==0.1.0"],
-}
+from fst_onnx._util.corpora import find_corpus
+from fst_onnx._util.staging import staged
+from fst_onnx.models.catalog import resolve
+from fst_onnx.models.manifest import Manifest
+from fst_onnx.models.store import find_model
+
 WARM_UP = ["The first sentence loads what is loaded late."]
-
-
-def environment(name):
-    python = WORK / f"env-{name}" / "bin" / "python"
-    ready = python.with_name("ready")
-    if not ready.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-        for packages in (
-            ["torch==2.13.0"],
-            [*PEERS[name], "onnxruntime", "sentencex", "regex", "nltk"],
-        ):
-            subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
-        ready.touch()
-    return python
 
 
 def checkpoint_of(model):
@@ -42,11 +24,11 @@ def checkpoint_of(model):
     if not folder.exists():
         from fst_onnx_export.checkpoints import load
 
-        loaded, staged = load(Checkpoint(str(model))), folder.with_suffix(".partial")
-        loaded.model.save_pretrained(staged)
-        loaded.tokenizer.save_pretrained(staged)
-        loaded.inventory().save(staged)
-        staged.rename(folder)
+        loaded = load(resolve(model))
+        with staged(folder) as partial:
+            loaded.model.save_pretrained(partial)
+            loaded.tokenizer.save_pretrained(partial)
+            loaded.inventory().save(partial)
     return folder
 
 
@@ -54,7 +36,7 @@ def corpora_for_upstream():
     """Upstream looks for WordNet as zip files, and would otherwise try to download them."""
     folder = WORK / "nltk_data"
     for name in "wordnet", "omw-1.4":
-        found = framenet.find_corpus(name)
+        found = find_corpus(name)
         if isinstance(found, Path) and not (folder / "corpora" / f"{name}.zip").exists():
             shutil.make_archive(folder / "corpora" / name, "zip", found.parent, name)
     return os.pathsep.join(filter(None, [os.environ.get("NLTK_DATA"), str(folder)]))
@@ -73,10 +55,7 @@ class Contestant:
 
     def __init__(self, stack, weights, runner, processes, threads):
         self.layout = f"{runner}: {processes} x {threads} threads"
-        peer = runner.replace("greedy", "ctranslate2").split("_")[0]
-        python = environment(peer) if peer in PEERS else sys.executable
-        paths = filter(None, [str(HERE.parent), os.environ.get("PYTHONPATH")])
-        variables = {"PYTHONPATH": os.pathsep.join(paths), "NLTK_DATA": corpora_for_upstream()}
+        variables = {"NLTK_DATA": corpora_for_upstream()}
         variables |= {"OMP_NUM_THREADS": str(threads), "TOKENIZERS_PARALLELISM": "false"}
         if "avx512" in Path("/proc/cpuinfo").read_text():
             variables["CT2_FORCE_CPU_ISA"] = "AVX512"
@@ -84,7 +63,7 @@ class Contestant:
         self._log, self._processes = WORK / f"{runner}.log", []
         for _ in range(processes):
             process = subprocess.Popen(
-                [python, HERE / "runners.py", runner, weights, str(threads)],
+                [sys.executable, HERE / "runners.py", runner, weights, str(threads)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stack.enter_context(self._log.open("w")),

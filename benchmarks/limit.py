@@ -13,8 +13,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from fst_onnx import Parser
-from fst_onnx.runtime import Graph
-from fst_onnx.t5.graphs import DECODER_FILE, ENCODER_FILE, Batch
+from fst_onnx.engines.session import Graph
+from fst_onnx.engines.t5.graphs import DECODER_FILE, ENCODER_FILE, Batch
 
 SIDE = 1024
 
@@ -56,7 +56,7 @@ def needed_tokens(model, texts):
             tokens[DECODER_FILE] += sum(map(len, rows))
             return super().feed(rows, starts)
 
-    with patch("fst_onnx.t5.decode.Batch", Counted):
+    with patch("fst_onnx.engines.t5.decode.Batch", Counted):
         list(parser.parse_many(texts))
     return tokens
 

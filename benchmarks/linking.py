@@ -42,7 +42,7 @@ def main():
         records = [r for r in read_case_frames(path) if r.split == arguments.split]
         print(f"\n{path}, {arguments.split}, {len(records)} case frames")
         for method in METHODS:
-            scores = evaluate(Linker(method, top=100), records).values()
+            scores = evaluate(Linker(method), records).values()
             linker = Linker(method, threads=1)
             rates = []
             for _ in "cold", "cached":

@@ -14,13 +14,16 @@ from statistics import mean
 import base_size
 import limit
 from chart import draw
-from contestants import PEERS, WORK, Contestant, checkpoint_of, layouts
+from contestants import Contestant, checkpoint_of, layouts
+from environments import PEERS, WORK
 
-from fst_onnx import Parser, framenet
-from fst_onnx.benchmark import SAMPLE_PATH, machine
-from fst_onnx.evaluation import score_parses
-from fst_onnx.segment import sentences
-from fst_onnx.sentence import Sentence
+from fst_onnx._util.sampling import spread
+from fst_onnx.datasets import framenet
+from fst_onnx.evaluation.scoring import Found, score_parses
+from fst_onnx.evaluation.timing import machine
+from fst_onnx.models.store import open_inventory
+from fst_onnx.text.sample import sample_sentences
+from fst_onnx.text.words import Sentence
 
 BATCH_SIZES = (8, 16, 32, 64)
 PARTS = ("race", "base", "limit")
@@ -33,13 +36,9 @@ def enter(stack, name, model, cores):
     return [Contestant(stack, model if name == "t5" else name, "ours", 1, cores)]
 
 
-def spread(items, count):
-    count = min(count, len(items))
-    return [items[i * len(items) // count] for i in range(count)]
-
-
 def f1(parses, gold):
-    scores = score_parses([list(map(tuple, parse)) for parse in parses], gold, Parser().lexicon)
+    found = [[Found(*one) for one in parse] for parse in parses]
+    scores = score_parses(found, gold, open_inventory("edge").lexicon)
     return [round(score.f1, 4) for score in scores.values()]
 
 
@@ -53,7 +52,7 @@ def latency(contestants, texts, upstream_count):
     numbers = range(len(texts))
     # Upstream's few are spread over the lengths, on which its time depends most.
     by_length = sorted(numbers, key=lambda number: len(texts[number]))
-    few = by_length if upstream_count >= len(texts) else spread(by_length, 2 * upstream_count)[1::2]
+    few = spread(by_length, upstream_count)
     for start in numbers[::10]:
         for name, contestant in contestants.items():
             for number in numbers[start : start + 10]:
@@ -65,8 +64,7 @@ def latency(contestants, texts, upstream_count):
 
 def one_at_a_time(entered, options, trial):
     gold = spread(framenet.read_split("test"), options.single)
-    prose = SAMPLE_PATH.read_text(encoding="utf-8")
-    prose = spread([prose[a:b] for a, b in sentences(prose)], options.single // 2)
+    prose = spread(sample_sentences(), options.single // 2)
     best = {
         name: fastest(ways, lambda way: sum(way([text])[0] for text in trial[::4]))
         for name, ways in entered.items()

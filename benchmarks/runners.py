@@ -1,62 +1,44 @@
-"""One contestant of the race, in its own environment: python runners.py NAME MODEL THREADS
+"""One contestant of the race: python runners.py NAME MODEL THREADS
 
-It reads requests as JSON lines, {"texts": [...], "batch": N}, and answers each with the seconds
-taken and, for every text, a list of [trigger offset, frame, [[role, start, end], ...]].
+For every text, it answers with a list of [trigger offset, frame, [[role, start, end], ...]].
+A peer runs in a child process, which costs it about 0.2 ms for each stage of a request.
 """
 
 import json
-import os
 import re
+import subprocess
 import sys
-import time
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from fst_onnx.lexicon import Lexicon
-from fst_onnx.sentence import Sentence
-from fst_onnx.t5 import prompts
+from environments import HERE, python_of
+from peers import serve
+
+from fst_onnx import Parser
+from fst_onnx.engines.t5 import prompts
+from fst_onnx.engines.t5.decode import Grammar
+from fst_onnx.evaluation.accuracy import found_in
+from fst_onnx.lexicon.frames import Lexicon
+from fst_onnx.text.words import Sentence
 
 STEPS = 20
 
 
 def ours(model, threads):
-    from fst_onnx import Parser
-
     parser = Parser(model, threads=threads)
-
-    def parse(texts, _):
-        return [
-            [
-                [f.trigger.start, f.name, [[e.name, e.start, e.end] for e in f.elements]]
-                for f in result.frames
-            ]
-            for result in parser.parse_many(texts)
-        ]
-
-    return parse
+    return lambda texts, _: list(map(found_in, parser.parse_many(texts)))
 
 
 def upstream(model, threads):
-    import torch
-    from frame_semantic_transformer import FrameSemanticTransformer
+    ask = _peer("upstream", model=model, threads=threads)
+    return lambda texts, batch: [
+        [[trigger, frame, locate(text, pairs)] for trigger, frame, pairs in frames]
+        for text, frames in ask(texts, batch)
+    ]
 
-    torch.set_num_threads(threads)
-    parser = FrameSemanticTransformer(model, use_gpu=False)
 
-    def parse(texts, _):
-        return [
-            [
-                [
-                    f.trigger_location,
-                    f.name,
-                    locate(r.sentence, [(e.name, e.text) for e in f.frame_elements]),
-                ]
-                for f in r.frames
-            ]
-            for r in parser.detect_frames_bulk(texts)
-        ]
-
-    return parse
+def optimum(model, threads):
+    return three_stages(model, _peer("optimum", model=model, threads=threads))
 
 
 def ctranslate2(model, threads):
@@ -71,7 +53,7 @@ def ctranslate2_intra(model, threads):
 
 def greedy(model, threads):
     """Unconstrained greedy decoding in fp32: the reference for accuracy."""
-    return three_stages(model, _translator(model, threads, 1, "float32"))
+    return three_stages(model, _translator(model, threads, 1, precision="float32"))
 
 
 def ctranslate2_steps(model, threads):
@@ -81,8 +63,6 @@ def ctranslate2_steps(model, threads):
 
 def ours_steps(model, threads):
     """As above, in the engine's own loop, with a grammar that offers 32 tokens at each step."""
-    from fst_onnx import Parser
-    from fst_onnx.t5.decode import Grammar
 
     class Steps(Grammar):
         start = 0
@@ -100,67 +80,19 @@ def ours_steps(model, threads):
     return lambda texts, _: engine.decode([(text, Steps()) for text in texts])
 
 
-def _translator(model, workers, threads, precision="int8", **lengths):
-    import ctranslate2
-
-    tokenizer = _tokenizer(model)
-    folder = Path(model).with_name(f"ctranslate2-{precision}")
-    if not folder.exists():
-        ctranslate2.converters.TransformersConverter(model).convert(
-            str(folder), quantization=precision
-        )
-    translator = ctranslate2.Translator(
-        str(folder), compute_type=precision, inter_threads=workers, intra_threads=threads
-    )
-
-    def generate(inputs, batch):
-        rows = [row.tokens for row in tokenizer.encode_batch(inputs)]
-        size = min(batch, -(-len(rows) // workers))
-        limits = lengths or {"max_decoding_length": _longest(map(len, rows))}
-        results = translator.translate_batch(rows, beam_size=1, max_batch_size=size, **limits)
-        return [
-            tokenizer.decode([tokenizer.token_to_id(t) or 0 for t in r.hypotheses[0]])
-            for r in results
-        ]
-
-    return generate
+def _translator(model, workers, threads, **options):
+    return _peer("ctranslate2", model=model, workers=workers, threads=threads, **options)
 
 
-def optimum(model, threads):
-    import onnxruntime
-    import torch
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-    from optimum.onnxruntime import ORTModelForSeq2SeqLM
+def _peer(name, **options):
+    command = [python_of(name), HERE / "peers.py", name, json.dumps(options)]
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    folder = Path(model).with_name("optimum")
-    if not folder.exists():
-        staged = folder.with_suffix(".partial")
-        ORTModelForSeq2SeqLM.from_pretrained(model, export=True, use_merged=False).save_pretrained(
-            staged
-        )
-        for graph in staged.glob("*.onnx"):
-            quantize_dynamic(graph, graph, weight_type=QuantType.QInt8)
-        staged.rename(folder)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    network = ORTModelForSeq2SeqLM.from_pretrained(folder, session_options=options)
-    torch.set_num_threads(1)
-    tokenizer = _tokenizer(model)
+    def ask(texts, batch):
+        print(json.dumps({"texts": texts, "batch": batch}), file=child.stdin, flush=True)
+        return json.loads(child.stdout.readline())["parses"]
 
-    def generate(inputs, batch):
-        rows = [row.ids for row in tokenizer.encode_batch(inputs)]
-        order, outputs = sorted(range(len(rows)), key=lambda i: len(rows[i])), {}
-        for start in range(0, len(order), batch):
-            chosen = order[start : start + batch]
-            ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(rows[i]) for i in chosen], True)
-            made = network.generate(
-                ids, attention_mask=(ids != 0).long(), max_new_tokens=_longest([ids.shape[1]])
-            )
-            outputs.update(zip(chosen, tokenizer.decode_batch(made.tolist()), strict=True))
-        return [outputs[i] for i in range(len(rows))]
-
-    return three_stages(model, generate)
+    return ask
 
 
 def three_stages(model, generate):
@@ -210,28 +142,6 @@ def _marked_words(sentence, output):
     return [a + k for a, b, size in blocks for k in range(size) if starred[b + k]]
 
 
-def _tokenizer(model):
-    from tokenizers import Tokenizer
-
-    return Tokenizer.from_file(str(Path(model, "tokenizer.json")))
-
-
-def _longest(lengths):
-    """No right answer is longer, and a peer should not be timed on an endless loop."""
-    return 2 * max(lengths)
-
-
-def main():
-    name, model, threads = sys.argv[1:]
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # Whatever a library prints must not get among the answers.
-    parse = globals()[name](model, int(threads))
-    for request in map(json.loads, sys.stdin):
-        started = time.perf_counter()
-        parses = parse(request["texts"], request["batch"])
-        seconds = time.perf_counter() - started
-        print(json.dumps({"seconds": seconds, "parses": parses}), file=answers, flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    name, model, threads = sys.argv[1:]
+    serve(lambda: globals()[name](model, int(threads)))

@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from fst_onnx.benchmark import SAMPLE_PATH
+from fst_onnx.text.sample import SAMPLE_PATH
 
-PEAK = "import atexit, fst_onnx.benchmark as b; atexit.register(lambda: print(b.peak_memory()))\n"
+PEAK = "import atexit, fst_onnx.evaluation.timing as b; atexit.register(lambda: print(b.peak_memory()))\n"
 COMMAND = PEAK + "from fst_onnx.cli import main; main()"
 API = (
     PEAK

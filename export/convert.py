@@ -1,6 +1,5 @@
 """Turn a checkpoint into a model folder that is checked before it appears."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +9,19 @@ import numpy as np
 import torch
 from transformers import BertModel, T5ForConditionalGeneration
 
+from fst_onnx._util.staging import staged
+from fst_onnx.engines.t5.vocabulary import BAR
 from fst_onnx.errors import InputError, ModelError
-from fst_onnx.manifest import TOKENIZER_FILE, Manifest
-from fst_onnx.models import OFFICIAL, Checkpoint
-from fst_onnx.t5.vocabulary import BAR
+from fst_onnx.lexicon.inventory import Inventory
+from fst_onnx.models.catalog import ModelSource
+from fst_onnx.models.manifest import TOKENIZER_FILE, Manifest
 
-from . import bert_graphs, t5_graphs
-from .checkpoints import describe_tokenizer, load, plain_tokenizer
-from .onepass_model import OnePassModel
+from .checkpoints import load
+from .embedder import compare_embedder, export_embedder
+from .onepass.graphs import compare_onepass, export_onepass
+from .onepass.model import OnePassModel
+from .t5.graphs import compare_t5, export_t5
+from .vocabulary import describe_tokenizer, plain_tokenizer
 
 # The largest relative error that passes. A wrongly built graph is out by about 1.
 _TOLERANCE = {"fp32": 1e-3, "int8": 0.35}
@@ -29,10 +33,10 @@ class _Family(NamedTuple):
     compare: Callable[[Any, Path, dict[str, Any]], list[tuple[Any, Any]]]
 
 
-_FAMILIES = {
-    T5ForConditionalGeneration: _Family("t5", t5_graphs.export_t5, t5_graphs.compare_t5),
-    OnePassModel: _Family("onepass", bert_graphs.export_onepass, bert_graphs.compare_onepass),
-    BertModel: _Family("embedder", bert_graphs.export_embedder, bert_graphs.compare_embedder),
+FAMILIES = {
+    T5ForConditionalGeneration: _Family("t5", export_t5, compare_t5),
+    OnePassModel: _Family("onepass", export_onepass, compare_onepass),
+    BertModel: _Family("embedder", export_embedder, compare_embedder),
 }
 
 
@@ -46,47 +50,50 @@ class Report:
 
 
 def convert(
-    checkpoint: Checkpoint, folder: Path, *, precision: str = "int8", embedder: bool = False
+    source: ModelSource, folder: Path, *, precision: str = "int8", embedder: bool = False
 ) -> Report:
     """Export a parser or, with `embedder`, the linker's encoder. `folder` must be new or empty."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} already exists; give a new folder")
-    checkpoint = OFFICIAL.get(checkpoint.name, checkpoint)
-    loaded = load(checkpoint)
-    model, family = loaded.model, _FAMILIES[type(loaded.model)]
+    loaded = load(source)
+    model, family = loaded.model, FAMILIES[type(loaded.model)]
     if embedder != (family.engine == "embedder"):
         wanted = "a plain BERT encoder" if embedder else "a parser; train one with `finetune`"
-        raise InputError(f"{checkpoint} is not {wanted}")
+        raise InputError(f"{source} is not {wanted}")
     if family.engine == "t5" and plain_tokenizer(loaded.tokenizer).id(BAR) is None:
-        raise ModelError(f"{checkpoint} does not use T5's vocabulary: it has no token {BAR!r}")
+        raise ModelError(f"{source} does not use T5's vocabulary: it has no token {BAR!r}")
 
-    folder = folder.absolute()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        staged = Path(scratch, "model")
-        staged.mkdir()
-        (staged / TOKENIZER_FILE).write_text(describe_tokenizer(loaded.tokenizer), encoding="utf-8")
-        licence = checkpoint.licence or "that of the source checkpoint"
-        if not embedder:
-            inventory = loaded.inventory()
-            inventory.save(staged)
-            licence += f". Frames: {inventory.credit}"
+    with staged(folder) as partial:
+        partial.mkdir()
+        (partial / TOKENIZER_FILE).write_text(describe_tokenizer(loaded.tokenizer), "utf-8")
+        inventory = None if embedder else loaded.inventory()
+        if inventory:
+            inventory.save(partial)
         with torch.no_grad():
-            settings = family.export(model, staged, quantize=precision == "int8")
-            pairs = family.compare(model, staged, settings)
+            settings = family.export(model, partial, quantize=precision == "int8")
+            pairs = family.compare(model, partial, settings)
         error = float(np.max([np.linalg.norm(b - a) / np.linalg.norm(a) for a, b in pairs]))
         if not error <= _TOLERANCE[precision]:
             raise ModelError(
-                f"the {precision} graphs differ from {checkpoint} by {error:.1%}, so nothing was "
+                f"the {precision} graphs differ from {source} by {error:.1%}, so nothing was "
                 "written" + "; try --precision fp32" * (precision == "int8")
             )
         config = model.describe() if family.engine == "onepass" else model.config.to_diff_dict()
-        # A local folder's path says nothing to others, and may say too much.
-        source = loaded.folder.resolve().name if Path(checkpoint.name).is_dir() else str(checkpoint)
-        Manifest(family.engine, precision, source, licence, config, settings).write(staged)
-        if folder.exists():
-            folder.rmdir()
-        staged.rename(folder)
+        name, licence = _provenance(source, loaded.manifest, inventory)
+        Manifest(family.engine, precision, name, licence, config, settings).write(partial)
     same = np.concatenate([a.argmax(-1) == b.argmax(-1) for a, b in pairs])
     sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir())}
     return Report(sizes, error, float(same.mean()))
+
+
+def _provenance(
+    source: ModelSource, earlier: Manifest | None, inventory: Inventory | None
+) -> tuple[str, str]:
+    """The source and licence for a manifest. A folder that is exported again keeps its own."""
+    if earlier and not source.licence:
+        return earlier.source, earlier.licence
+    # A local folder's path says nothing to others, and may say too much.
+    name = source.folder.resolve().name if source.folder else str(source)
+    licence = source.licence or "that of the source checkpoint"
+    credit = f". Frames: {inventory.credit}" if inventory else ""
+    return earlier.source if earlier else name, licence + credit

@@ -4,13 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fst_onnx import framenet
-from fst_onnx.annotations import Annotated, Label
-from fst_onnx.lexicon import FrameType, Lexicon, write_table
+from fst_onnx._util.sampling import spread
+from fst_onnx._util.tables import write_table
+from fst_onnx.datasets import framenet
+from fst_onnx.datasets.annotations import Annotated, Label
+from fst_onnx.lexicon.frames import FrameType, Lexicon
+from fst_onnx.lexicon.units import UnitIndex, choose_unit, unit_words
 from fst_onnx.linking.index import OBJECT, OTHER, SUBJECT, TABLE_PATH
-from fst_onnx.models import BUNDLED
-from fst_onnx.sentence import Sentence
-from fst_onnx.units import UnitIndex, choose_unit, unit_words
+from fst_onnx.models.store import open_inventory
+from fst_onnx.text.words import Sentence
 
 _MOST_FILLERS = 20
 _MOST_CLAUSES = 64
@@ -75,7 +77,7 @@ class _Tally:
         return {
             "verbs": verbs,
             "other_units": sorted(set(units.values()) - set(verbs) - {""}),
-            "clauses": sorted(self.clauses)[:: len(self.clauses) // _MOST_CLAUSES + 1],
+            "clauses": spread(sorted(self.clauses), _MOST_CLAUSES),
             "elements": {
                 role: {
                     "core": role in self.frame.core,
@@ -111,5 +113,5 @@ def build_table(annotated: Iterable[Annotated], lexicon: Lexicon) -> dict[str, A
 
 if __name__ == "__main__":
     documents = [s for split in ("train", "dev", "test") for s in framenet.read_split(split)]
-    lexicon = Lexicon.load(BUNDLED["edge"])
+    lexicon = open_inventory("edge").lexicon
     write_table(TABLE_PATH, build_table(documents + framenet.read_exemplars(), lexicon))

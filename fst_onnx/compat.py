@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from .errors import InputError
-from .models import BUNDLED, OFFICIAL, Checkpoint, exported
+from .models.catalog import CATALOG
+from .models.store import find_model
 from .parser import Parser
 from .results import Result
 
@@ -60,19 +60,18 @@ class FrameSemanticTransformer:
                 f"inference_loader {loader.name()} cannot be used: a model folder holds its own "
                 "frame inventory, so leave the argument out"
             )
-        if model in BUNDLED or model in OFFICIAL:
-            return Parser(model)
-        is_checkpoint = Path(model, "config.json").exists() or not Path(model).exists()
-        return Parser(exported(Checkpoint(str(model))) if is_checkpoint else model)
+        return Parser(model if model in CATALOG else find_model(model, export=True))
 
     def setup(self) -> None:
         """Open the model now, rather than on first use."""
         _ = self.parser.pipeline
 
     def detect_frames(self, sentence: str) -> DetectFramesResult:
+        """The frames of one text. Raises as `Parser.parse` does."""
         return self.detect_frames_bulk([sentence])[0]
 
     def detect_frames_bulk(self, sentences: Iterable[str]) -> list[DetectFramesResult]:
+        """The frames of each text, in order. This is quicker than one call for each."""
         return [_convert(result) for result in self.parser.parse_many(sentences)]
 
 

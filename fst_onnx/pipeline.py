@@ -1,21 +1,22 @@
 """An opened model, and the three stages that take windows of words to frames."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
-from .engine import Engine, Role
-from .errors import ModelError
-from .lexicon import Lexicon
-from .manifest import MANIFEST_FILE, Manifest
-from .onepass.engine import OnePassEngine
-from .segment import Window
-from .t5.engine import T5Engine
-from .units import UnitIndex, choose_unit
+from .engines import ENGINES
+from .engines.base import Role
+from .errors import InputError, ModelError
+from .lexicon.frames import Lexicon
+from .lexicon.units import UnitIndex, choose_unit
+from .models.manifest import MANIFEST_FILE, Manifest
+from .results import Bounds
+from .text.sentences import Window, windows
 
-Stage = Literal["trigger", "frame", "elements"]
+type Stage = Literal["trigger", "frame", "elements"]
 STAGES: tuple[Stage, ...] = "trigger", "frame", "elements"
 
 
@@ -30,22 +31,24 @@ class Finding:
     roles: list[Role] = field(default_factory=list)
 
 
-Job = tuple[Window, list[Finding] | None]
-"""A window, with the triggers that the caller gave for it, if any."""
+class Request(NamedTuple):
+    """A window to parse, with the triggers that the caller gave for it, if any."""
+
+    window: Window
+    given: list[Finding] | None = None
 
 
 class Pipeline:
     def __init__(self, folder: Path, threads: int) -> None:
         self.manifest = Manifest.read(folder)
-        engines: dict[str, Callable[..., Engine[Any]]] = {"t5": T5Engine, "onepass": OnePassEngine}
-        if self.manifest.engine not in engines:
+        if self.manifest.engine not in ENGINES:
             raise ModelError(
                 f"{folder / MANIFEST_FILE}: the engine {self.manifest.engine!r} cannot parse; "
-                f"this release parses with {' and '.join(engines)}"
+                f"this release parses with {' and '.join(ENGINES)}"
             )
         self.lexicon = Lexicon.load(folder)
         self.units = UnitIndex(self.lexicon)
-        self.engine: Engine[Any] = engines[self.manifest.engine](
+        self.engine = ENGINES[self.manifest.engine](
             folder, self.manifest.settings, self.lexicon, threads
         )
         self.seconds = dict.fromkeys(STAGES, 0.0)
@@ -53,12 +56,12 @@ class Pipeline:
 
     def run(
         self,
-        jobs: Sequence[Job],
+        requests: Sequence[Request],
         wanted: Collection[str] | None = None,
         min_score: float = 0.0,
         last: Stage = "elements",
     ) -> list[list[Finding]]:
-        """Each job's findings. No stage works on what an earlier one has filtered out."""
+        """Each request's findings. No stage works on what an earlier one has filtered out."""
         clock = perf_counter()
 
         def finish(stage: Stage) -> bool:
@@ -74,14 +77,14 @@ class Pipeline:
                 ]
             return stage == last
 
-        sentences = [window.sentence for window, _ in jobs]
+        sentences = [window.sentence for window, _ in requests]
         matches = [self.units.find(sentence.words) for sentence in sentences]
         readings = self.engine.read(list(zip(sentences, matches, strict=True)))
-        found = [list(given or ()) for _, given in jobs]
-        open_jobs = [index for index, (_, given) in enumerate(jobs) if given is None]
-        triggers = self.engine.triggers([readings[index] for index in open_jobs])
-        for index, scores in zip(open_jobs, triggers, strict=True):
-            own = jobs[index][0].own
+        found = [list(given or ()) for _, given in requests]
+        unmarked = [index for index, (_, given) in enumerate(requests) if given is None]
+        triggers = self.engine.triggers([readings[index] for index in unmarked])
+        for index, scores in zip(unmarked, triggers, strict=True):
+            own = requests[index].window.own
             found[index] = [Finding(word, score=scores[word]) for word in scores if word in own]
         if finish("trigger"):
             return found
@@ -104,3 +107,40 @@ class Pipeline:
             finding.unit = choose_unit(matches[i][word], frame.name, sentences[i].words, word)
         finish("elements")
         return found
+
+
+def plan(
+    text: str,
+    bounds: Iterable[Bounds],
+    triggers: Sequence[tuple[int, str | None]] | None,
+    lexicon: Lexicon,
+) -> Iterator[Request]:
+    """The windows of a text that need parsing, each with its share of the sorted `triggers`."""
+    waiting = deque(triggers or ())
+    for window in (window for one in bounds for window in windows(text, one)):
+        if triggers is None:
+            yield Request(window)
+        elif given := _claim(window, waiting, lexicon):
+            yield Request(window, given)
+    if waiting:
+        raise InputError(f"there is no word at the trigger offset {waiting[0][0]}")
+
+
+def _claim(
+    window: Window, waiting: deque[tuple[int, str | None]], lexicon: Lexicon
+) -> list[Finding]:
+    """Take the window's triggers from `waiting`. A word that is named twice is parsed once."""
+    claimed: dict[int, dict[str | None, None]] = {}
+    while waiting:
+        offset, frame = waiting[0]
+        words = window.sentence.cover(offset, offset + 1)
+        if not words or words[0] not in window.own:
+            break
+        waiting.popleft()
+        claimed.setdefault(words[0], {})[lexicon.frame(frame).name if frame else None] = None
+    return [
+        Finding(word, frame)
+        for word, frames in claimed.items()
+        for frame in frames
+        if frame or len(frames) == 1
+    ]

@@ -83,6 +83,6 @@ class Result:
         return groups
 
     def _repr_html_(self) -> str:
-        from .corpus.page import fragment
+        from .formats.html import fragment
 
         return fragment(self)

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from functools import cache
 from random import Random
 
-from nltk.corpus import wordnet
-
-from fst_onnx.annotations import Annotated, Edit
-from fst_onnx.spelling import lower, natural, substitute
+from fst_onnx._util.corpora import open_wordnet
+from fst_onnx.datasets.annotations import Annotated, Edit
+from fst_onnx.datasets.spelling import lower, natural, substitute
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEIGHBOURS = {
@@ -47,7 +46,8 @@ def _change_word(
 
 @cache
 def _synonyms(word: str) -> list[str]:
-    names = wordnet.synsets(word)[:1] and wordnet.synsets(word)[0].lemma_names()
+    senses = open_wordnet().synsets(word)
+    names = senses[0].lemma_names() if senses else []
     return [name for name in names if name.isalpha()] if word in names else [word]
 
 
@@ -109,7 +109,7 @@ def command(sentence: Annotated, rng: Random) -> Annotated:
 @cache
 def _is_mostly_verb(word: str) -> bool:
     counts = Counter[bool]()
-    for lemma in wordnet.lemmas(word):
+    for lemma in open_wordnet().lemmas(word):
         counts[lemma.synset().pos() == "v"] += lemma.count() + 1
     return counts[True] > counts[False]
 

@@ -1,18 +1,17 @@
 """Gold sentences in the engines' terms, and batches of like length."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.utils._pytree import tree_map
 
-from fst_onnx.annotations import Annotated
-from fst_onnx.lexicon import FrameType, Lexicon
-from fst_onnx.runtime import Ints
-from fst_onnx.sentence import Sentence
-
-T = TypeVar("T")
+from fst_onnx.datasets.annotations import Annotated
+from fst_onnx.engines.session import Ints
+from fst_onnx.lexicon.frames import FrameType, Lexicon
+from fst_onnx.results import Bounds
+from fst_onnx.text.sentences import Window, windows
+from fst_onnx.text.words import Sentence
 
 
 class Target(NamedTuple):
@@ -31,23 +30,29 @@ class Example(NamedTuple):
     triggers_only: bool = False
 
 
-def to_example(gold: Annotated, lexicon: Lexicon) -> Example:
-    """Turn offsets into word numbers, leaving out labels that the inventory lacks."""
-    sentence = Sentence.read(gold.text)
-    targets = []
+def to_examples(golds: Iterable[Annotated], lexicon: Lexicon) -> list[Example]:
+    """An example for each window of each sentence, which is how the parser reads a long one."""
+    return [
+        Example(window.sentence, list(_targets(gold, window, lexicon)), gold.complete, lexicon)
+        for gold in golds
+        for window in windows(gold.text, Bounds(0, len(gold.text)))
+    ]
+
+
+def _targets(gold: Annotated, window: Window, lexicon: Lexicon) -> Iterator[Target]:
+    """Turn offsets into word numbers, leaving out labels that the inventory or window lacks."""
+    cover = window.sentence.cover
     for name, triggers, labels in gold.annotations:
         if frame := lexicon.frames.get(name):
             elements = [
                 (role, *words)
                 for role, start, end in labels
-                if role in frame.elements and (words := sentence.cover(start, end))
+                if role in frame.elements and (words := cover(start, end))
             ]
-            covers = (sentence.cover(start, end) for start, end in triggers)
-            targets += [Target(words[0], frame, elements) for words in covers if words]
-    return Example(sentence, targets, gold.complete, lexicon)
+            yield from (Target(w[0], frame, elements) for span in triggers if (w := cover(*span)))
 
 
-def by_length(items: Iterable[T], length: Callable[[T], int], budget: int) -> list[list[T]]:
+def by_length[T](items: Iterable[T], length: Callable[[T], int], budget: int) -> list[list[T]]:
     """Sort items by length, and cut them into batches of at most `budget` padded positions."""
     batches: list[list[T]] = []
     for item in sorted(items, key=length):
@@ -63,6 +68,8 @@ def padded(rows: list[list[int]], fill: int = 0) -> Ints:
 
 
 def on_device(arrays: Any, model: torch.nn.Module) -> Any:
-    """An array, or nested tuples of them, as tensors beside the model's weights."""
-    device = next(model.parameters()).device
-    return tree_map(lambda array: torch.from_numpy(array).to(device), arrays)
+    """An array, or nested lists and named tuples of them, as tensors beside the model's weights."""
+    if isinstance(arrays, np.ndarray):
+        return torch.from_numpy(arrays).to(next(model.parameters()).device)
+    parts = [on_device(part, model) for part in arrays]
+    return parts if isinstance(arrays, list) else type(arrays)(*parts)

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fst_onnx import framenet
+from fst_onnx._util.corpora import find_corpus
+from fst_onnx.datasets import framenet
 from fst_onnx.errors import InputError
-from fst_onnx.lexicon import FrameType
+from fst_onnx.lexicon.build import build_lexicon, common_words
+from fst_onnx.lexicon.frames import FrameType
+from fst_onnx.lexicon.inventory import Inventory
 
-from ..checkpoints import Inventory
-from ..lexicon import build_lexicon, common_words
 from . import propbank
 
 
@@ -21,7 +22,7 @@ def read_inventory(name: str) -> Inventory:
         (frames, definitions), credit = framenet.read_frames(), framenet.CREDIT
         texts = (s.text for s in framenet.read_split("train") + framenet.read_exemplars())
     elif name == "propbank" or Path(name).is_dir():
-        folder = framenet.find_corpus("propbank") / "frames" if name == "propbank" else Path(name)
+        folder = find_corpus("propbank") / "frames" if name == "propbank" else Path(name)
         (frames, definitions, _), credit = propbank.read_frames(folder), propbank.CREDIT
     else:
         (frames, definitions), credit = _read_json(Path(name)), Path(name).name

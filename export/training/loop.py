@@ -10,15 +10,16 @@ from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
-from fst_onnx.annotations import Annotated
+from fst_onnx._util.staging import staged
+from fst_onnx.datasets.annotations import Annotated
 from fst_onnx.errors import InputError
-from fst_onnx.lexicon import Lexicon
+from fst_onnx.lexicon.frames import Lexicon
 
-from .examples import Example, to_example
+from .examples import Example, to_examples
 from .sources import Plan, Rounds, Source, allot
 
 STATE_FILE = "training-state.pt"
@@ -26,6 +27,7 @@ CURVE_FILE = "curve.jsonl"
 _WARM_UP = 0.03
 _AVERAGE_EVERY = 8
 _SAVE_SECONDS = 120
+_CPU_HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Learner(Protocol):
@@ -92,7 +94,7 @@ class Trainer:
         `workers` processes make the batches ahead of time. With none, this process does.
         """
         progress = self.progress
-        dev_examples = [to_example(gold, self.learner.lexicon) for gold in dev]
+        dev_examples = to_examples(dev, self.learner.lexicon)
         # A budget changed on resuming spreads the rest of the schedule over the time left.
         pace = (1 - progress.done) / max(minutes * 60 - progress.seconds, 1e-3)
         self._save_state()
@@ -171,12 +173,8 @@ class Trainer:
         if sum(scores.values()) > progress.best:
             progress.best = sum(scores.values())
             # Each file arrives whole, so that a kill cannot cost the best checkpoint.
-            staged = self.folder / "partial"
-            staged.mkdir(exist_ok=True)
-            self.learner.save(staged)
-            for path in staged.iterdir():
-                path.replace(self.folder / path.name)
-            staged.rmdir()
+            with staged(self.folder, merge=True) as partial:
+                self.learner.save(partial)
         self.learner.model = self.model
         epochs = {s.name: round(progress.drawn[s.name] / len(s.sentences), 2) for s in sources}
         figures = {name: round(value, 4) for name, value in {"loss": loss, **scores}.items()}
@@ -188,7 +186,7 @@ class Trainer:
     def _autocast(self) -> torch.autocast:
         # Emulated bf16 is far slower than fp32.
         on_gpu = self.device.type == "cuda"
-        native = torch.cuda.is_bf16_supported() if on_gpu else torch.cpu._is_avx512_bf16_supported()
+        native = torch.cuda.is_bf16_supported() if on_gpu else _CPU_HAS_BF16
         return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
 
     def _parts(self) -> dict[str, Any]:
@@ -196,11 +194,10 @@ class Trainer:
 
     def _save_state(self) -> None:
         state = {name: part.state_dict() for name, part in self._parts().items()}
-        partial = self.folder / f"{STATE_FILE}.partial"
-        torch.save({**state, "progress": asdict(self.progress)}, partial)
-        partial.replace(self.folder / STATE_FILE)
+        with staged(self.folder / STATE_FILE) as partial:
+            torch.save({**state, "progress": asdict(self.progress)}, partial)
 
 
 def _blend(averages: Any, current: Any, count: Tensor | int) -> None:
     """A moving average whose memory grows with the run, so that a short run is not held back."""
-    torch._foreach_lerp_(averages, current, max(0.05, 10 / (10 + int(count))))
+    get_ema_multi_avg_fn(1 - max(0.05, 10 / (10 + int(count))))(averages, current, count)

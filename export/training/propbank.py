@@ -8,10 +8,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from fst_onnx.annotations import Annotated, Annotation, Label
-from fst_onnx.corpus.text import numbered_lines
+from fst_onnx._util.lines import numbered_lines
+from fst_onnx.datasets.annotations import Annotated, Annotation, Label
 from fst_onnx.errors import InputError
-from fst_onnx.lexicon import FrameType
+from fst_onnx.lexicon.frames import FrameType
 
 CREDIT = "The Proposition Bank's frame files"
 _MODIFIERS = [
@@ -101,9 +101,10 @@ def _conll_sentence(path: Path, block: list[tuple[int, list[str]]]) -> Annotated
     annotations = []
     for column in columns:
         spans = list(_brackets(column, f"{path}, line {first_line}"))
-        verb = next(first for name, first, _ in spans if name == "V")
-        lemma, sense = rows[verb][6:8]
-        if _ROLESET.fullmatch(sense):
+        # A predicate of several tokens, such as "co - founded", has its roleset on its head.
+        tokens = (i for name, first, last in spans if name == "V" for i in range(first, last + 1))
+        if (verb := next((i for i in tokens if _ROLESET.fullmatch(rows[i][7])), None)) is not None:
+            lemma, sense = rows[verb][6:8]
             labels = [
                 Label(name, starts[a], starts[b + 1] - 1) for name, a, b in spans if name != "V"
             ]

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import torch
 
-from fst_onnx.annotations import Annotated, Annotation, Label
-from fst_onnx.lexicon import Lexicon
+from fst_onnx.datasets.annotations import Annotated, Annotation, Label
+from fst_onnx.lexicon.frames import Lexicon
 from fst_onnx.parser import Parser
 
 from .augment import augment
-from .examples import Example, to_example
+from .examples import Example, to_examples
 
 _MOST_REPEATS = 8  # In one round. More would fill a batch with copies of one sentence.
 _HEAD_START = 0.05  # The share of its epochs that a rationed source may use at once.
@@ -81,11 +81,12 @@ class Rounds(torch.utils.data.Dataset[list[Any]]):
     def __getitem__(self, plan: Plan) -> list[Any]:
         rng = Random(plan.number)
         examples = [
-            to_example(augment(gold, rng), source.lexicon or self.lexicon)._replace(
-                triggers_only=source.triggers_only
-            )
+            example._replace(triggers_only=source.triggers_only)
             for source, stretch in zip(self.sources, plan.stretches, strict=True)
-            for gold in source.take(stretch)
+            for example in to_examples(
+                (augment(gold, rng) for gold in source.take(stretch)),
+                source.lexicon or self.lexicon,
+            )
         ]
         batches = self.batches(examples, rng)
         rng.shuffle(batches)

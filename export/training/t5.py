@@ -10,16 +10,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedTokenizerBase
 
-from fst_onnx.lexicon import Lexicon
-from fst_onnx.runtime import Ints
-from fst_onnx.t5 import prompts
+from fst_onnx._util.sampling import spread
+from fst_onnx.engines.session import Ints
+from fst_onnx.engines.t5 import prompts
+from fst_onnx.lexicon.frames import Lexicon
 
 from .examples import Example, by_length, on_device, padded
 
 _SINGLE_HINT_SHARE = 0.3  # There is little to learn from choosing among one.
 _ROUND_SENTENCES = 160
 _BATCH_TOKENS = 1280
-_LONGEST_PROMPT = 512
 _DEV_TASKS = 300
 
 
@@ -76,15 +76,15 @@ class T5Learner:
         tasks = self._tasks(examples, None)
         for stage in "trigger", "frame", "elements":
             chosen = [task for task in tasks if task.stage == stage]
-            for batch in self._batched(chosen[:: max(len(chosen) // (_DEV_TASKS * self.scale), 1)]):
+            for batch in self._batched(spread(chosen, _DEV_TASKS * self.scale)):
                 logits, labels = self._logits(batch)
                 hits, lengths = (
                     (logits.argmax(-1) == labels).cpu(),
                     (batch.outputs >= 0).sum(1).tolist(),
                 )
-                units = hits.split(1 if stage == "trigger" else lengths)
-                right[stage] += sum(bool(unit.all()) for unit in units)
-                seen[stage] += len(units)
+                answers = hits.split(1 if stage == "trigger" else lengths)
+                right[stage] += sum(bool(answer.all()) for answer in answers)
+                seen[stage] += len(answers)
         return {f"{stage}_accuracy": right[stage] / seen[stage] for stage in seen}
 
     def save(self, folder: Path) -> None:
@@ -99,8 +99,7 @@ class T5Learner:
             return []
         stages, inputs, outputs = zip(*texts, strict=True)
         tokens = (self.tokenizer(list(side), verbose=False).input_ids for side in (inputs, outputs))
-        tasks = map(Task, stages, *tokens)
-        return [task for task in tasks if len(task.prompt) <= _LONGEST_PROMPT]
+        return list(map(Task, stages, *tokens, strict=True))
 
     def _texts(self, example: Example, rng: Random | None) -> Iterator[tuple[str, str, str]]:
         sentence, targets, complete, lexicon, triggers_only = example
@@ -129,7 +128,7 @@ class T5Learner:
         inputs, labels = on_device(batch, model)
         encoded = model.encoder(inputs, attention_mask=inputs != 0).last_hidden_state
         states = model.decoder(
-            model._shift_right(labels),
+            model.prepare_decoder_input_ids_from_labels(labels),
             encoder_hidden_states=encoded,
             encoder_attention_mask=inputs != 0,
             use_cache=False,

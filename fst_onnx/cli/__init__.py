@@ -1,13 +1,16 @@
 """The `fst-onnx` command. Each subcommand reads its options, calls the library and prints."""
 
 import errno
+import logging
 from typing import Any
 
 import click
 
 from .. import __version__
+from .._util.terminal import one_line
 from ..errors import FstError
 from .benchmark import benchmark
+from .common import tell
 from .evaluate import evaluate
 from .export import export
 from .finetune import finetune
@@ -16,17 +19,27 @@ from .link import link
 from .parse import parse
 
 
+class _Messages(logging.Handler):
+    """Shows what the library logs, such as a first use's export, on standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(one_line(record.getMessage()))
+
+
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        log, handler = logging.getLogger("fst_onnx"), _Messages()
+        log.addHandler(handler)
+        ctx.call_on_close(lambda: log.removeHandler(handler))
         try:
             return super().invoke(ctx)
         except FstError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(one_line(error)) from error
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # click ends quietly.
             where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(where + (error.strerror or str(error))) from error
+            raise click.ClickException(one_line(f"{where}{error.strerror or error}")) from error
 
 
 @click.group(

@@ -1,14 +1,9 @@
 import json
-from itertools import islice
 from pathlib import Path
 
 import click
 
-from ..corpus.readers import ReadOptions, read_items
-from ..errors import InputError
-from ..items import checked_text
 from ..parser import Parser
-from ..segment import sentences
 from . import common
 
 
@@ -22,14 +17,9 @@ def benchmark(
     path: Path | None, limit: int, as_json: bool, model: str, threads: int | None
 ) -> None:
     """Measure latency, throughput, cold start and memory on this device."""
-    from ..benchmark import SAMPLE_PATH, benchmark
+    from ..evaluation.timing import benchmark
 
-    items = read_items([path or SAMPLE_PATH], ReadOptions(), name_files=False, tell=common.tell)
-    texts = (checked_text(item.text) for item in items)
-    chosen = list(islice((text[a:b] for text in texts for a, b in sentences(text)), limit))
-    if not chosen:
-        raise InputError(f"{path} holds no sentences")
-    report = {"model": model, **benchmark(Parser(model, threads=threads), chosen)}
+    report = {"model": model, **benchmark(Parser(model, threads=threads), path=path, limit=limit)}
     if as_json:
         click.echo(json.dumps(report))
         return

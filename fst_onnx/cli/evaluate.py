@@ -37,26 +37,16 @@ def evaluate(
     python -m nltk.downloader framenet_v17
     fst-onnx evaluate --split dev -m fast
     """
-    from ..corpus.gold import read_annotations
-    from ..evaluation import score_end_to_end, score_stages
-    from ..framenet import read_split
-    from ..spelling import SPELLINGS
+    from ..evaluation.accuracy import evaluate
 
     parser = Parser(model, threads=threads)
-    gold = read_annotations(data, parser.lexicon) if data else read_split(split)
-    gold = list(
-        map(SPELLINGS[spelling], gold[:: max(len(gold) // (limit or len(gold)), 1)][:limit])
-    )
-    scores = {
-        kind: {stage: score.to_dict() for stage, score in scorer(parser, gold).items()}
-        for kind, scorer in (("per_stage", score_stages), ("end_to_end", score_end_to_end))
-    }
+    scores = evaluate(parser, split=split, data=data, spelling=spelling, limit=limit)
     source = str(data or split)
     if as_json:
-        click.echo(json.dumps({"model": model, "data": source, "sentences": len(gold), **scores}))
+        click.echo(json.dumps({"model": model, "data": source, **scores}))
         return
     rows: list[list[object]] = [
-        [f"{model}, {source}, {len(gold)} sentences", "Precision", "Recall", "F1"]
+        [f"{model}, {source}, {scores.pop('sentences')} sentences", "Precision", "Recall", "F1"]
     ]
     for kind, stages in scores.items():
         title = kind.replace("_", " ").capitalize()

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from ..models import Checkpoint, needs_extra
+from .._util.extras import needs_extra
+from ..models.catalog import resolve
 from . import common
 
 
@@ -26,7 +27,8 @@ def export(
     with needs_extra("export", "export"):
         from fst_onnx_export.convert import convert
 
-    report = convert(Checkpoint(checkpoint, revision, licence), output, precision=precision)
+    source = resolve(checkpoint, revision=revision, licence=licence)
+    report = convert(source, output, precision=precision)
     sizes = {**report.sizes, "total": sum(report.sizes.values())}
     click.echo(common.table([[name, f"{size / 1e6:.2f} MB"] for name, size in sizes.items()]))
     click.echo(

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from ..models import needs_extra
-from ..runtime import thread_count
+from .._util.extras import needs_extra
+from .._util.threads import thread_count
 from . import common
 
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -87,12 +87,11 @@ def finetune(
     fst-onnx finetune --from google-t5/t5-small --minutes 480 -o t5-checkpoint
     """
     with needs_extra("export", "finetune"):
-        from fst_onnx_export.training.recipe import Recipe, finetune
+        from fst_onnx_export.training.recipe import Recipe
+        from fst_onnx_export.training.run import finetune
 
-    if choices["framenet"] is None:
-        choices["framenet"] = not choices["train"] and choices["inventory"] in (None, "framenet")
     progress = finetune(
-        Recipe(**choices),
+        Recipe.of(**choices),
         output,
         minutes=minutes,
         checks=checks,

@@ -1,22 +1,18 @@
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..corpus.output import Job
-from ..corpus.text import STDIN
-from ..corpus.writers import Writer
-from ..linking import CaseFrame, Linked, Linker, read_case_frames, writers
+from .._util.lines import STDIN
+from ..linking import Linker
 from ..linking.evaluation import evaluate
+from ..linking.files import CaseFrameFiles, link_corpus
 from ..linking.linker import CANDIDATES
 from ..linking.methods import METHODS
+from ..linking.writers import WRITERS
 from . import common
-
-_FORMATS = ("pretty", "jsonl", "csv")
 
 
 @click.command()
@@ -34,7 +30,7 @@ _FORMATS = ("pretty", "jsonl", "csv")
     help="[default: by each file's extension, or jsonl]",
 )
 @common.encoding_option
-@common.output_options(_FORMATS)
+@common.output_options(WRITERS)
 @click.option("--method", type=click.Choice(METHODS, case_sensitive=False), default=METHODS[0])
 @click.option("--top", type=click.IntRange(1, CANDIDATES), default=10, help="Links to give.")
 @click.option("--cases", help="The cases to use.  [default: ga,wo,ni,to,de for ja; otherwise all]")
@@ -62,49 +58,12 @@ def link(inputs: tuple[Path, ...], score: bool, split: str | None, **options: An
         raise click.UsageError("give the case frames with -i FILE, or on standard input")
     if score and options["output"]:
         raise click.UsageError("--evaluate prints its scores, and takes no --output")
-    files = inputs or (STDIN,)
-    destination = common.Destination.choose(options, _FORMATS, files)
-    settings = {name: options[name] for name in ("method", "obligatory", "object_case")}
-    settings["cases"] = common.split_names([options["cases"] or ""]) or None
-    settings["top"] = CANDIDATES if score else options["top"]
-    linker = Linker(
-        vectors=options["vectors"],
-        encoder=options["encoder"],
-        threads=options["threads"],
-        **settings,
-    )
-    read = (
-        one
-        for path in files
-        for one in read_case_frames(
-            path,
-            format=options["input_format"],
-            encoding=options["encoding"],
-            meter=destination.meter,
-        )
-    )
-    case_frames = (
-        replace(one, id=number) if one.id is None else one
-        for number, one in enumerate(read, 1)
-        if split in (None, one.split)
-    )
+    files, destination = inputs or (STDIN,), common.destination(options)
+    source = CaseFrameFiles(files, options.pop("input_format"), options.pop("encoding"), split)
+    options["cases"] = common.split_names([options["cases"] or ""]) or None
     if score:
-        scores = evaluate(linker, case_frames)
+        scores = evaluate(Linker(**options), source)
         rows = [[name, "-" if value is None else value] for name, value in scores.items()]
-        click.echo(json.dumps(scores) if options["format"] == "jsonl" else common.table(rows))
-        return
-
-    unlinked = 0
-
-    def process(some: Iterable[CaseFrame]) -> Iterator[Linked]:
-        nonlocal unlinked
-        for linked in linker.link_many(some):
-            unlinked += linked.error is not None
-            yield linked
-
-    views = {"pretty": destination.coloured(writers.pretty), "csv": writers.CSV}
-    writer = views.get(destination.format) or Writer(writers.jsonl)
-    job = Job(case_frames, lambda c: (c.id, c.language, c.predicate, c.cases), process, writer)
-    destination.write(job, {"set of vectors": linker.identity, **settings})
-    if unlinked:
-        common.tell(f"{unlinked} case frames have no links, because their verb has no vector.")
+        click.echo(json.dumps(scores) if destination.format == "jsonl" else common.table(rows))
+    else:
+        link_corpus(source, destination, **options)

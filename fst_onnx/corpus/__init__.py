@@ -1,1 +1,1 @@
-"""Reading corpora, and writing results safely."""
+"""Long runs over files: finding inputs, writing safely, and resuming."""

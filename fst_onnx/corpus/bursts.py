@@ -3,14 +3,12 @@
 import threading
 from collections.abc import Iterable, Iterator
 from queue import Empty, Queue
-from typing import TypeVar
 
-T = TypeVar("T")
 _PAUSE_SECONDS = 0.05
 _READ_AHEAD = 32
 
 
-def bursts(items: Iterable[T]) -> Iterator[Iterator[T]]:
+def bursts[T](items: Iterable[T]) -> Iterator[Iterator[T]]:
     """Runs of items that arrived without a pause. Finish each run before taking the next."""
     queue: Queue[tuple[T] | Exception | None] = Queue(_READ_AHEAD)
     ended = False

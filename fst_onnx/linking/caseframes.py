@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from xml.parsers import expat
 
-from ..corpus.text import (
+from .._util.lines import (
     Meter,
     codec_of,
     describe,
@@ -57,7 +57,7 @@ class CaseFrame:
         return re.match(r"\s*(ja|jp|jpn|japanese)(?![a-z])", str(self.language).lower()) is not None
 
     @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> "CaseFrame":
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
         given = {key.strip().lower(): value for key, value in record.items() if value is not None}
         known = {name: given[name] for name in cls.__dataclass_fields__ if name in given}
         return cls(**{"predicate": "", **known})
@@ -70,7 +70,16 @@ def read_case_frames(
     encoding: str = "utf-8",
     meter: Meter | None = None,
 ) -> Iterator[CaseFrame]:
-    """Stream a "jsonl" or "xml" file, gzipped or not. Raises InputError at a bad line."""
+    """Stream the case frames of a file, gzipped or not.
+
+    Args:
+        format: "jsonl", or "xml" for Kyoto University's. By default, the file's extension.
+        encoding: That of the file's text.
+        meter: Counts the bytes read.
+
+    Raises:
+        InputError: A line is malformed. The case frames before it are yielded first.
+    """
     path = Path(path)
     if (format or extension(path)) == "xml":
         yield from _KyotoReader(path).read(encoding, meter)

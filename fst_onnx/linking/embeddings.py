@@ -3,24 +3,21 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 from unicodedata import normalize
 
 import numpy as np
 
-from ..corpus.text import numbered_lines
+from .._util.lines import numbered_lines
+from .._util.threads import run_batches
+from .._util.tokenizer import Tokenizer
+from ..engines.session import Floats, Graph
 from ..errors import InputError, ModelError
-from ..manifest import TOKENIZER_FILE, Manifest
-from ..models import Checkpoint, exported
-from ..runtime import Floats, Graph, run_batches
-from ..tokenizer import Tokenizer
+from ..models.catalog import LINK_ENCODER, resolve
+from ..models.manifest import TOKENIZER_FILE, Manifest
+from ..models.store import exported
 
 EMBEDDER_FILE = "embedder.onnx"
-DEFAULT_ENCODER = Checkpoint(
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    "Apache-2.0",
-)
 _BATCH_PIECES = 256
 _LONGEST = 64
 
@@ -43,9 +40,9 @@ class Encoder:
         self.identity = folder.name
 
     @classmethod
-    def open(cls, name: str | None, threads: int) -> "Encoder":
+    def open(cls, name: str | None, threads: int) -> Self:
         """Open a hub name or checkpoint folder, exporting it on first use."""
-        folder = exported(Checkpoint(name) if name else DEFAULT_ENCODER, embedder=True)
+        folder = exported(resolve(name) if name else LINK_ENCODER, embedder=True)
         manifest = Manifest.read(folder)
         if manifest.engine != "embedder":
             raise ModelError(f"{name} is a parser, not a sentence encoder")
@@ -109,7 +106,9 @@ class VecFile:
         vectors = self._vectors[[self._row(text) for text in texts]]
         for vector, text in zip(vectors, texts, strict=True):
             if " " in text and not vector.any():
-                vector += unit(self._vectors[[self._row(word) for word in text.split()]]).sum(0)
+                vector += normalised(self._vectors[[self._row(word) for word in text.split()]]).sum(
+                    0
+                )
         return vectors
 
     def _row(self, text: str) -> int:
@@ -119,7 +118,7 @@ class VecFile:
         return next((self._rows[word] for word in spellings if word in self._rows), -1)
 
 
-def unit(vectors: Floats) -> Floats:
+def normalised(vectors: Floats) -> Floats:
     """Vectors of length 1. Zero vectors stay zero."""
     lengths: Floats = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return vectors / lengths

@@ -12,12 +12,12 @@ RANKS = (1, 3, 5, 10, 30, 100)
 def evaluate(linker: Linker, case_frames: Iterable[CaseFrame]) -> dict[str, float | None]:
     """Recall at each rank, and how many gold roles are aligned rightly given the gold frame.
 
-    The linker must give 100 links. A verb with no vector counts as missed.
+    A verb with no vector counts as missed.
     """
     found = dict.fromkeys(RANKS, 0.0)
     occurrences = aligned = roles = 0.0
     for case_frame, query in linker.queries(one for one in case_frames if one.gold_frames):
-        ranked = [link.frame for link in linker.rank(query)] if query else []
+        ranked = [link.frame for link in linker.rank(query, max(RANKS))] if query else []
         for frame, count in case_frame.gold_frames.items():
             occurrences += count
             for rank in RANKS:

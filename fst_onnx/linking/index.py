@@ -1,22 +1,24 @@
 """FrameNet's verbs, clauses and elements as vectors, embedded once and kept in the cache."""
 
 import hashlib
-import os
-import sys
+import logging
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from .._util.staging import staged
+from .._util.tables import read_table
+from ..engines.session import Floats
 from ..errors import InputError
-from ..lexicon import read_table
-from ..models import cache_folder
-from ..runtime import Floats
-from .embeddings import Embeddings, unit
+from ..models.store import cache_folder
+from .embeddings import Embeddings, normalised
+
+log = logging.getLogger(__name__)
 
 TABLE_PATH = Path(__file__).with_name("fillers.json.gz")
 SUBJECT, OBJECT, OTHER = range(3)
@@ -33,7 +35,7 @@ class Space:
         self.parameters = parameters  # The mean, above the matrix.
 
     @classmethod
-    def fit(cls, groups: Sequence[Floats], *, power: float, floor: float) -> "Space":
+    def fit(cls, groups: Sequence[Floats], *, power: float, floor: float) -> Self:
         """Even out the variation inside each group. `floor` holds back the rarest directions."""
         groups = [kept for group in groups if len(kept := group[group.any(1)])]
         spread = np.concatenate([group - group.mean(0) for group in groups])
@@ -43,7 +45,7 @@ class Space:
 
     def __call__(self, vectors: Floats) -> Floats:
         known = vectors.any(-1, keepdims=True)
-        moved: Floats = unit((vectors - self.parameters[0]) @ self.parameters[1:]) * known
+        moved: Floats = normalised((vectors - self.parameters[0]) @ self.parameters[1:]) * known
         return moved
 
 
@@ -78,7 +80,7 @@ class Index:
 
 def mean_direction(counts: Mapping[str, float], vectors: Mapping[str, Floats]) -> Floats:
     weights = np.array(list(counts.values()), np.float32)
-    return unit(weights / weights.max() @ np.array([vectors[word] for word in counts]))
+    return normalised(weights / weights.max() @ np.array([vectors[word] for word in counts]))
 
 
 def _units(frame: dict[str, Any]) -> list[str]:
@@ -93,19 +95,17 @@ def _cached(path: Path, frames: list[dict[str, Any]], embeddings: Embeddings) ->
     unusable = suppress(FileNotFoundError, ValueError, EOFError, zipfile.BadZipFile)
     with unusable, path.open("rb") as file:
         return dict(np.load(file))
-    print(f"Embedding FrameNet into {path}, once only.", file=sys.stderr)
+    log.warning("Embedding FrameNet into %s, once only.", path)
     arrays: dict[str, Any] = _embed(frames, embeddings)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"partial-{os.getpid()}-{path.name}")
-    np.savez(partial, **arrays)
-    partial.replace(path)
+    with staged(path) as partial:
+        np.savez(partial, **arrays)
     return arrays
 
 
 def _embed(frames: list[dict[str, Any]], embeddings: Embeddings) -> dict[str, Floats]:
     fillers = [element["fillers"] for frame in frames for element in frame["elements"].values()]
     texts = sorted(set().union(*map(_units, frames), *(f["clauses"] for f in frames), *fillers))
-    vectors = dict(zip(texts, unit(embeddings.embed(texts)), strict=True))
+    vectors = dict(zip(texts, normalised(embeddings.embed(texts)), strict=True))
 
     def rows(some: Iterable[str]) -> Floats:
         return np.array([vectors[text] for text in some])
@@ -123,7 +123,7 @@ def _embed(frames: list[dict[str, Any]], embeddings: Embeddings) -> dict[str, Fl
     return {
         "units": rows(text for frame in frames for text in _units(frame)),
         "verbs": verb_space(verbs),
-        "clauses": unit(np.array([clause_space(own).mean(0) for own in clauses])),
+        "clauses": normalised(np.array([clause_space(own).mean(0) for own in clauses])),
         "elements": elements,
         "verb_space": verb_space.parameters,
         "clause_space": clause_space.parameters,

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..batching import batches
+from .._util.batching import batches
+from .._util.extras import needs_extra
+from .._util.threads import thread_count
+from ..engines.session import Floats
 from ..errors import InputError
-from ..models import needs_extra
-from ..runtime import Floats, thread_count
 from .caseframes import CaseFrame, plain_case
-from .embeddings import Embeddings, Encoder, VecFile, unit
+from .embeddings import Embeddings, Encoder, VecFile, normalised
 from .index import OBJECT, OTHER, SUBJECT, Index, mean_direction
 from .methods import METHODS, Aligner, Pairs, Query, make_method
 
@@ -28,7 +29,7 @@ _CLAUSES = 3
 _BATCH = 64
 _CACHED_TEXTS = 20_000
 
-Cases = dict[str, dict[str, float]]
+type Cases = dict[str, dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Linker:
         obligatory: The subject's case, which is always aligned. By default "ga" or "subj".
         object_case: The direct object's case. By default "wo" or "obj".
         top: How many links to give, up to 100.
+        threads: How many cores to use. By default, those that the process may use, up to 8.
 
     Raises:
         SetupError: The link extra is missing, or the export extra on the encoder's first use.
@@ -102,6 +104,11 @@ class Linker:
         self._cache: OrderedDict[str, Floats] = OrderedDict()
 
     def link(self, case_frame: CaseFrame | Mapping[str, Any]) -> Linked:
+        """The links of one case frame, given as a `CaseFrame` or as the record of a JSONL file.
+
+        Raises:
+            InputError: The record has no predicate, or its counts are malformed.
+        """
         return next(self.link_many([case_frame]))
 
     def link_many(self, case_frames: Iterable[CaseFrame | Mapping[str, Any]]) -> Iterator[Linked]:
@@ -111,7 +118,7 @@ class Linker:
             if query is None:
                 yield Linked(name, case_frame.predicate, [], "the verb has no vector")
             else:
-                yield Linked(name, case_frame.predicate, self.rank(query))
+                yield Linked(name, case_frame.predicate, self.rank(query, self._top))
 
     def queries(
         self, case_frames: Iterable[CaseFrame | Mapping[str, Any]]
@@ -126,11 +133,9 @@ class Linker:
             for one, cases, totals, clauses in batch:
                 yield one, self._query(one.predicate, cases, totals, clauses, vectors)
 
-    def rank(self, query: Query) -> list[Link]:
+    def rank(self, query: Query, top: int) -> list[Link]:
         index, scores = self.index, self.method.candidates(query)
-        best = np.argsort(-scores, kind="stable")[
-            : CANDIDATES if self.method.reranks else self._top
-        ]
+        best = np.argsort(-scores, kind="stable")[: CANDIDATES if self.method.reranks else top]
         best = best[np.isfinite(scores[best])]
         align = Aligner(self.method.pair_scores(query), query.obligatory)
         aligned = [align(*index.element_starts[frame : frame + 2]) for frame in best.tolist()]
@@ -138,7 +143,7 @@ class Linker:
         final = self.method.rescore(query, scores[best], sums)
         return [
             Link(index.names[best[i]], float(f"{final[i]:.4g}"), self._named(query, aligned[i][0]))
-            for i in np.argsort(-final, kind="stable")[: self._top].tolist()
+            for i in np.argsort(-final, kind="stable")[:top].tolist()
         ]
 
     def align(self, query: Query, frame: str) -> dict[str, str]:
@@ -206,7 +211,7 @@ class Linker:
             text: kept for text in texts if (kept := self._cache.pop(text, None)) is not None
         }
         if missing := [text for text in texts if text not in vectors]:
-            rows = map(np.copy, unit(self._source.embed(missing)))
+            rows = map(np.copy, normalised(self._source.embed(missing)))
             vectors.update(zip(missing, rows, strict=True))
         self._cache.update(vectors)
         while len(self._cache) > _CACHED_TEXTS:

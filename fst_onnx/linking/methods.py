@@ -5,11 +5,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime import Floats, Ints
+from ..engines.session import Floats, Ints
 from .index import OBJECT, SUBJECT, Index
 
 METHODS = ("clause", "all-elements", "core-only", "verb-only", "frequency")
-Pairs = tuple[Ints, Ints]
+type Pairs = tuple[Ints, Ints]
 """Case numbers, and the element that each is aligned with."""
 
 
@@ -82,7 +82,8 @@ class Published:
         return np.where(real.any(1), means, -np.inf)
 
     def pair_scores(self, query: Query) -> Floats:
-        return (self._index.elements @ query.cases.T).T * query.weights[:, None] + self._barred
+        scores: Floats = (self._index.elements @ query.cases.T).T * query.weights[:, None]
+        return scores + self._barred
 
     def rescore(self, query: Query, scores: Floats, sums: Floats) -> Floats:
         # Two negative factors must not make a good score.

@@ -1,23 +1,30 @@
 """Links as text."""
 
-import click
+from collections.abc import Callable
+from functools import partial
 
-from ..corpus.writers import Writer, csv_lines, one_line, to_json
+from .._util.terminal import one_line, paint
+from ..formats.base import Writer
+from ..formats.csv import csv_lines
+from ..formats.jsonl import to_json
 from .linker import Link, Linked
 
+_COLUMNS = ["id", "predicate", "rank", "frame", "score", "alignment", "error"]
 
-def jsonl(linked: Linked) -> list[str]:
+
+def _jsonl(linked: Linked) -> list[str]:
     return [to_json(linked.to_dict()), "\n"]
 
 
-def pretty(linked: Linked) -> list[str]:
-    lines = [f"{click.style(one_line(linked.predicate), bold=True)}  {one_line(linked.id)}"]
+def _pretty(linked: Linked, colour: bool) -> list[str]:
+    style = partial(paint, colour=colour)
+    lines = [f"{style(linked.predicate, 'bold')}  {one_line(linked.id)}"]
     width = max((len(link.frame) for link in linked.links), default=0)
     for link in linked.links:
-        frame = click.style(link.frame.ljust(width), fg="cyan")
+        frame = style(link.frame.ljust(width), "cyan")
         lines.append(f"  {frame}  {link.score:7.3f}  {one_line(_alignment(link))}".rstrip())
     if linked.error:
-        lines.append(click.style(f"  {linked.error}", fg="red"))
+        lines.append(style(f"  {linked.error}", "red"))
     return ["\n".join(lines), "\n\n"]
 
 
@@ -34,6 +41,8 @@ def _alignment(link: Link) -> str:
     return " ".join(f"{case}={role}" for case, role in link.alignment.items())
 
 
-CSV = Writer(
-    _csv_rows, csv_lines([["id", "predicate", "rank", "frame", "score", "alignment", "error"]])
-)
+WRITERS: dict[str, Callable[[bool], Writer[Linked]]] = {
+    "pretty": lambda colour: Writer(partial(_pretty, colour=colour)),
+    "jsonl": lambda colour: Writer(_jsonl),
+    "csv": lambda colour: Writer(_csv_rows, csv_lines([_COLUMNS])),
+}

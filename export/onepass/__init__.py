@@ -1,0 +1,1 @@
+"""The encode-once model and its graphs."""

@@ -1,0 +1,1 @@
+"""T5 checkpoints and their graphs."""

@@ -1,0 +1,1 @@
+"""Training the encode-once model."""

@@ -1,0 +1,1 @@
+"""Plumbing that is written once, and knows nothing of frames."""

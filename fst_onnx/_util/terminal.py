@@ -1,0 +1,18 @@
+"""Text for a terminal."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_CODES = {"bold": 1, "dim": 2, "underline": 4, "red": 31, "green": 32, "yellow": 33, "blue": 34}
+_CODES |= {"magenta": 35, "cyan": 36}
+
+
+def one_line(text: object) -> str:
+    """Text with no line breaks, and nothing that a terminal would act on."""
+    return _CONTROL.sub(" ", str(text))
+
+
+def paint(text: object, *styles: str, colour: bool) -> str:
+    """Text on one line, in some styles such as "bold" and "cyan" if `colour` is on."""
+    opening = "".join(f"\x1b[{_CODES[style]}m" for style in styles)
+    return f"{opening}{one_line(text)}\x1b[0m" if colour else one_line(text)

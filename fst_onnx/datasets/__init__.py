@@ -1,0 +1,1 @@
+"""Annotated sentences: FrameNet's, and users' own."""

@@ -1,0 +1,1 @@
+"""Frames, and the tables that lead from words to them."""

@@ -1,0 +1,1 @@
+"""Which models there are, where their folders lie, and what a folder holds."""

@@ -1,0 +1,1 @@
+"""From a user's text to sentences, words and their offsets."""
