@@ -6,7 +6,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE / ".work"
-# Each peer's Python and packages. optimum's T5 export fails on 3.14, and upstream pins old releases.
+# Each peer's Python and packages. optimum's T5 export fails on 3.14; upstream pins old releases.
 PEERS = {
     "upstream": ("3.11", ["frame-semantic-transformer==1.1.0", "setuptools<81"]),
     "ctranslate2": ("3.14", ["ctranslate2", "torch", "transformers<5", "sentencepiece"]),

@@ -10,7 +10,10 @@ from pathlib import Path
 
 from fst_onnx.text.sample import SAMPLE_PATH
 
-PEAK = "import atexit, fst_onnx.evaluation.timing as b; atexit.register(lambda: print(b.peak_memory()))\n"
+PEAK = """import atexit
+from fst_onnx.evaluation.timing import peak_memory
+atexit.register(lambda: print(peak_memory()))
+"""
 COMMAND = PEAK + "from fst_onnx.cli import main; main()"
 API = (
     PEAK

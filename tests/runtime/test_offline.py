@@ -29,7 +29,7 @@ del os.environ["ORT_DISABLE_TELEMETRY"]
 stop = onnxruntime.disable_telemetry_events
 onnxruntime.disable_telemetry_events = lambda: print("stopped", flush=True) or stop()
 import fst_onnx
-child = "import os; print(os.environ['ORT_DISABLE_TELEMETRY'], os.environ['HF_HUB_DISABLE_TELEMETRY'])"
+child = "import os; print(*(os.environ[f'{n}_DISABLE_TELEMETRY'] for n in ('ORT', 'HF_HUB')))"
 subprocess.run([sys.executable, "-c", child], check=True)
 """
 
