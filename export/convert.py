@@ -80,7 +80,8 @@ def convert(
             )
         config = model.describe() if family.engine == "onepass" else model.config.to_diff_dict()
         name, licence = _provenance(source, loaded.manifest, inventory)
-        Manifest(family.engine, precision, name, licence, config, settings).write(partial)
+        language = source.language or (loaded.manifest.language if loaded.manifest else None)
+        Manifest(family.engine, precision, name, licence, config, settings, language).write(partial)
     same = np.concatenate([a.argmax(-1) == b.argmax(-1) for a, b in pairs])
     sizes = {path.name: path.stat().st_size for path in sorted(folder.iterdir())}
     return Report(sizes, error, float(same.mean()))

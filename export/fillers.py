@@ -103,7 +103,8 @@ def build_table(annotated: Iterable[Annotated], lexicon: Lexicon) -> dict[str, A
         matches = units.find(sentence.words)
         for frame, triggers, elements in gold.annotations:
             if frame in tallies and (place := sentence.cover(*triggers[0])):
-                unit = choose_unit(matches[place[0]], frame, sentence.words, place[0]) or ""
+                match = choose_unit(matches[place[0]], frame, sentence.words, place[0])
+                unit = match.unit if match else ""
                 tallies[frame].uses[unit] += gold.complete  # Exemplars say nothing of frequency.
                 tallies[frame].add(sentence, place[0], unit, elements)
     related = {(a, b) for _, a, b in framenet.read_relations() if a in tallies and b in tallies}

@@ -10,12 +10,16 @@ from typing import Any, NamedTuple
 from ._util.batching import batches
 from ._util.threads import thread_count
 from .errors import InputError
+from .lexicon.additions import LEXICONS, OwnWords, Pairs, Words, read_words
+from .lexicon.framenet import is_core
 from .lexicon.frames import Lexicon
+from .lexicon.phrases import Finding
 from .models.catalog import CATALOG, DEFAULT_MODEL, ModelName
 from .models.store import find_model
-from .pipeline import Finding, Pipeline, Request, plan
-from .results import Element, Frame, Result, Span
+from .pipeline import Pipeline, Request, plan
+from .results import Element, Frame, NotEnglish, Result, Span
 from .text.items import Item, TriggerLike, checked_text, listed
+from .text.language import is_foreign
 from .text.offsets import locate
 from .text.sentences import sentences
 from .text.words import Sentence
@@ -37,22 +41,44 @@ class Parser:
     """Finds frames in English text. Threads may share it, and it can be pickled to workers.
 
     Args:
-        model: "edge", "fast", "small", "base", or a folder made by `fst-onnx export`.
+        model: "fast", "edge", "small", "base", or a folder made by `fst-onnx export`.
         threads: How many cores to use. By default, those that the process may use, up to 8.
+        lexicon: "extended" adds everyday words and senses to FrameNet's. "framenet" does not.
+        words: Your own lexical units: a CSV or TSV file with the columns `unit` and `frame`, or
+            pairs or a mapping such as `{"yeet.v": "Cause_motion"}`.
+        any_language: Parse even a sentence that is clearly not English, with an English model.
 
     Raises:
+        InputError: A unit in `words` is malformed, or its frame is unknown.
         ModelError: There is no such model. A damaged one raises this on first use.
         SetupError: "small" or "base" is not in the cache yet, and the export extra is missing.
     """
 
-    def __init__(self, model: ModelName = DEFAULT_MODEL, *, threads: int | None = None):
+    def __init__(
+        self,
+        model: ModelName = DEFAULT_MODEL,
+        *,
+        threads: int | None = None,
+        lexicon: str = "extended",
+        words: Words | None = None,
+        any_language: bool = False,
+    ):
+        if lexicon not in LEXICONS:
+            raise InputError(f"lexicon must be {' or '.join(LEXICONS)}, not {lexicon!r}")
         self.folder = find_model(model)
         self.threads = thread_count(threads)
         # A worker on another machine keeps a named model in another folder.
-        self._recipe = {"model": model if model in CATALOG else self.folder, "threads": threads}
+        self.name = str(model if model in CATALOG else self.folder)
+        self._units = lexicon, read_words(() if words is None else words)
+        pairs = [(unit, frame) for _, unit, frame in self._units[1]]
+        self.settings = {"lexicon": lexicon, "words": pairs, "any_language": any_language}
+        """The arguments that, with the model, decide the results."""
+        self._recipe = {"model": self.name, "threads": threads, **self.settings}
         self._pipeline: Pipeline | None = None
         self._lock = threading.Lock()
         self._unpickled = False
+        if self._units[1]:  # A mistake in the list is then reported here, and not on first use.
+            OwnWords(self._units[1], Lexicon.load(self.folder))
 
     def __getstate__(self) -> dict[str, Any]:
         return self._recipe
@@ -67,7 +93,7 @@ class Parser:
         with self._lock:
             if self._pipeline is None:
                 opener = _open_in_worker if self._unpickled else Pipeline
-                self._pipeline = opener(self.folder, self.threads)
+                self._pipeline = opener(self.folder, self.threads, *self._units)
             return self._pipeline
 
     @property
@@ -86,8 +112,8 @@ class Parser:
 
         Args:
             text: A missing value, such as None or NaN, counts as empty.
-            triggers: Use these, and look for no others. Each is a character offset, a word,
-                or a pair of one of those and a frame name.
+            triggers: Use these, and look for no others. Each is a character offset, a `Span`, a
+                word or phrase, or a pair of one of those and a frame name.
             frames: Keep only the frames with these names.
             min_score: Keep only the frames that score at least this.
 
@@ -160,15 +186,18 @@ class Parser:
     def _steps(
         self, items: Iterable[str | Item | None], triggers: Sequence[TriggerLike] | None
     ) -> Iterator[_Step]:
+        english_only = self.pipeline.manifest.language == "en" and not self.settings["any_language"]
         for number, given in enumerate(items, 1):
             item = given if isinstance(given, Item) else Item(given)
             try:
                 text = checked_text(item.text)
                 name = number if item.id is None else item.id
-                result = Result(name, text, list(sentences(text)), [], item.columns)
+                bounds = list(sentences(text))
+                result = Result(name, text, bounds, [], item.columns, item.source_file)
                 own = triggers if item.triggers is None else listed(item.triggers)
                 located = None if own is None else locate(text, own, required=own is not triggers)
-                for request in plan(text, result.sentences, located, self.lexicon):
+                read = _read(result, english_only and located is None)
+                for request in plan(read, located, self.lexicon):
                     yield _Step(result, request)
             except InputError as error:
                 raise InputError(f"{item.origin or f'item {number}'}: {error}") from None
@@ -181,11 +210,24 @@ class Parser:
 
         frame = self.lexicon.frames[str(finding.frame)]
         elements = [
-            Element(name, *span(first, last), name in frame.core)
+            Element(name, *span(first, last), is_core(frame, name))
             for name, first, last in finding.roles
         ]
-        trigger = Span(*span(finding.word, finding.word))
-        return Frame(frame.name, trigger, finding.unit, round(finding.score, 2), elements)
+        parts = tuple(Span(*span(at, at)) for at in finding.places) if finding.is_split else ()
+        last = finding.places[-1] if finding.places and not parts else finding.word
+        trigger = Span(*span(finding.start, last))
+        unit, origin = (finding.unit.unit, finding.unit.origin) if finding.unit else (None, None)
+        return Frame(frame.name, trigger, unit, round(finding.score, 2), elements, parts, origin)
+
+
+def _read(result: Result, english_only: bool) -> Iterator[Sentence]:
+    """The sentences to parse. The others are marked in the result."""
+    for index, bounds in enumerate(result.sentences):
+        sentence = Sentence.read(result.text, *bounds)
+        if english_only and is_foreign(sentence.words):
+            result.sentences[index] = NotEnglish(*bounds)
+        else:
+            yield sentence
 
 
 def _question(request: Request) -> Hashable:
@@ -194,11 +236,11 @@ def _question(request: Request) -> Hashable:
     return (sentence.words, sentence.spaced, own) if given is None else id(given)
 
 
-def _open_in_worker(folder: Path, threads: int) -> Pipeline:
+def _open_in_worker(folder: Path, threads: int, lexicon: str, words: Pairs) -> Pipeline:
     """A worker unpickles the parser for every task, and should open the model only once."""
-    return _open_once(folder, threads, folder.stat().st_mtime_ns)
+    return _open_once(folder.stat().st_mtime_ns, folder, threads, lexicon, words)
 
 
 @lru_cache(maxsize=2)
-def _open_once(folder: Path, threads: int, changed: int) -> Pipeline:
-    return Pipeline(folder, threads)
+def _open_once(changed: int, *arguments: Any) -> Pipeline:
+    return Pipeline(*arguments)

@@ -2,33 +2,25 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from time import perf_counter
 from typing import Literal, NamedTuple
 
 from .engines import ENGINES
-from .engines.base import Role
 from .errors import InputError, ModelError
+from .lexicon.additions import OwnWords, Pairs, extended_entries
 from .lexicon.frames import Lexicon
-from .lexicon.units import UnitIndex, choose_unit
+from .lexicon.phrases import Finding, in_phrase, join_phrases
+from .lexicon.units import Match, UnitIndex
 from .models.manifest import MANIFEST_FILE, Manifest
-from .results import Bounds
-from .text.sentences import Window, windows
+from .text.offsets import Located
+from .text.windows import Window, windows
+from .text.words import Sentence
 
 type Stage = Literal["trigger", "frame", "elements"]
 STAGES: tuple[Stage, ...] = "trigger", "frame", "elements"
-
-
-@dataclass
-class Finding:
-    """What is known so far of one trigger word. Each stage fills in what is still missing."""
-
-    word: int
-    frame: str | None = None
-    score: float = 1.0
-    unit: str | None = None
-    roles: list[Role] = field(default_factory=list)
 
 
 class Request(NamedTuple):
@@ -39,7 +31,11 @@ class Request(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, folder: Path, threads: int) -> None:
+    """`lexicon` is one of `LEXICONS`, and `words` are the user's own."""
+
+    def __init__(
+        self, folder: Path, threads: int, lexicon: str = "extended", words: Pairs = ()
+    ) -> None:
         self.manifest = Manifest.read(folder)
         if self.manifest.engine not in ENGINES:
             raise ModelError(
@@ -47,10 +43,13 @@ class Pipeline:
                 f"this release parses with {' and '.join(ENGINES)}"
             )
         self.lexicon = Lexicon.load(folder)
-        self.units = UnitIndex(self.lexicon)
+        self._own = OwnWords(words, self.lexicon)
+        extended = extended_entries(self.lexicon) if lexicon == "extended" else []
+        self.units = UnitIndex(self.lexicon, self._own.entries + extended)
         self.engine = ENGINES[self.manifest.engine](
             folder, self.manifest.settings, self.lexicon, threads
         )
+        self._frame_floor: float = self.manifest.settings["frame_floor"]
         self.seconds = dict.fromkeys(STAGES, 0.0)
         """The time spent in each stage so far."""
 
@@ -59,88 +58,120 @@ class Pipeline:
         requests: Sequence[Request],
         wanted: Collection[str] | None = None,
         min_score: float = 0.0,
-        last: Stage = "elements",
+        only_to: Stage | None = None,
     ) -> list[list[Finding]]:
-        """Each request's findings. No stage works on what an earlier one has filtered out."""
+        """Each request's findings. No stage works on what an earlier one has filtered out.
+
+        `only_to` stops after a stage and keeps a finding for each word, as the paper's scores need.
+        """
         clock = perf_counter()
 
         def finish(stage: Stage) -> bool:
             nonlocal clock
             started, clock = clock, perf_counter()
             self.seconds[stage] += clock - started
-            for row in found:
-                row[:] = [
-                    finding
-                    for finding in row
-                    if round(finding.score, 2) >= min_score
-                    and (stage == "trigger" or wanted is None or finding.frame in wanted)
-                ]
-            return stage == last
+            return stage == only_to
 
-        sentences = [window.sentence for window, _ in requests]
+        sentences = [self._respelled(window.sentence) for window, _ in requests]
         matches = [self.units.find(sentence.words) for sentence in sentences]
         readings = self.engine.read(list(zip(sentences, matches, strict=True)))
         found = [list(given or ()) for _, given in requests]
         unmarked = [index for index, (_, given) in enumerate(requests) if given is None]
         triggers = self.engine.triggers([readings[index] for index in unmarked])
-        for index, scores in zip(unmarked, triggers, strict=True):
-            own = requests[index].window.own
-            found[index] = [Finding(word, score=scores[word]) for word in scores if word in own]
+        for i, scores in zip(unmarked, triggers, strict=True):
+            if self._own.entries:
+                own = (word for word, units in enumerate(matches[i]) if self._own.frames(units))
+                scores = dict(sorted((scores | dict.fromkeys(own, 1.0)).items()))
+            # A phrase's words are judged together, so none is filtered out before they are joined.
+            found[i] = [
+                Finding(word, score=score)
+                for word, score in scores.items()
+                if (word in requests[i].window.own and round(score, 2) >= min_score)
+                or (not only_to and in_phrase(matches[i][word]))
+            ]
         if finish("trigger"):
             return found
 
-        asked = [(readings[i], f) for i, row in enumerate(found) for f in row if f.frame is None]
-        frames = self.engine.frames([(reading, f.word) for reading, f in asked], wanted)
-        for (_, finding), answer in zip(asked, frames, strict=True):
-            if answer:
+        asked = [(i, f) for i, row in enumerate(found) for f in row if f.frame is None]
+        frames = self.engine.frames(
+            [
+                (
+                    readings[i],
+                    f.word,
+                    wanted if wanted and self._is_plain(matches[i][f.word]) else None,
+                )
+                for i, f in asked
+            ]
+        )
+        for (i, finding), answer in zip(asked, frames, strict=True):
+            if self._own.entries and answer:
+                answer = self._own.favour(matches[i][finding.word], *answer)
+            if answer and (requests[i].given or answer[1] >= self._frame_floor):
                 finding.frame, finding.score = answer[0], finding.score * answer[1]
+        for i, row in enumerate(found):
+            row = [finding for finding in row if finding.frame]
+            found[i] = [
+                finding
+                for finding in (
+                    row
+                    if only_to
+                    else join_phrases(row, sentences[i].words, matches[i], self.units)
+                )
+                if round(finding.score, 2) >= min_score
+                and (wanted is None or finding.frame in wanted)
+                and (requests[i].given or finding.start in requests[i].window.own)
+            ]
         if finish("frame"):
             return found
 
-        kept = [
-            (i, f, self.lexicon.frames[str(f.frame)]) for i, row in enumerate(found) for f in row
-        ]
-        elements = self.engine.elements([(readings[i], f.word, frame) for i, f, frame in kept])
-        for (i, finding, frame), roles in zip(kept, elements, strict=True):
-            word = finding.word
+        kept = [(i, finding) for i, row in enumerate(found) for finding in row]
+        elements = self.engine.elements(
+            [(readings[i], f.word, self.lexicon.frames[str(f.frame)]) for i, f in kept]
+        )
+        for (_, finding), roles in zip(kept, elements, strict=True):
             finding.roles = sorted(roles, key=lambda role: role[1])
-            finding.unit = choose_unit(matches[i][word], frame.name, sentences[i].words, word)
         finish("elements")
         return found
 
+    def _respelled(self, sentence: Sentence) -> Sentence:
+        words = tuple(map(self.units.respell, sentence.words))
+        return sentence if words == sentence.words else replace(sentence, words=words)
+
+    def _is_plain(self, matches: list[Match]) -> bool:
+        """Whether the engine's frame for a word is the one that the result will have."""
+        return not (in_phrase(matches) or self._own.frames(matches))
+
 
 def plan(
-    text: str,
-    bounds: Iterable[Bounds],
-    triggers: Sequence[tuple[int, str | None]] | None,
-    lexicon: Lexicon,
+    sentences: Iterable[Sentence], triggers: Sequence[Located] | None, lexicon: Lexicon
 ) -> Iterator[Request]:
     """The windows of a text that need parsing, each with its share of the sorted `triggers`."""
     waiting = deque(triggers or ())
-    for window in (window for one in bounds for window in windows(text, one)):
+    for window in chain.from_iterable(map(windows, sentences)):
         if triggers is None:
             yield Request(window)
         elif given := _claim(window, waiting, lexicon):
             yield Request(window, given)
     if waiting:
-        raise InputError(f"there is no word at the trigger offset {waiting[0][0]}")
+        raise InputError(f"there is no word at the trigger offset {waiting[0].start}")
 
 
-def _claim(
-    window: Window, waiting: deque[tuple[int, str | None]], lexicon: Lexicon
-) -> list[Finding]:
+def _claim(window: Window, waiting: deque[Located], lexicon: Lexicon) -> list[Finding]:
     """Take the window's triggers from `waiting`. A word that is named twice is parsed once."""
-    claimed: dict[int, dict[str | None, None]] = {}
+    frames: dict[int, dict[str | None, None]] = {}
+    lasts: dict[int, int] = {}
     while waiting:
-        offset, frame = waiting[0]
-        words = window.sentence.cover(offset, offset + 1)
+        start, end, frame = waiting[0]
+        words = window.sentence.cover(start, end)
         if not words or words[0] not in window.own:
             break
         waiting.popleft()
-        claimed.setdefault(words[0], {})[lexicon.frame(frame).name if frame else None] = None
+        first, last = words
+        lasts[first] = max(last, lasts.get(first, last))
+        frames.setdefault(first, {})[lexicon.frame(frame).name if frame else None] = None
     return [
-        Finding(word, frame)
-        for word, frames in claimed.items()
-        for frame in frames
-        if frame or len(frames) == 1
+        Finding(word, frame, places=range(word, lasts[word] + 1) if lasts[word] > word else ())
+        for word, own in frames.items()
+        for frame in own
+        if frame or len(own) == 1
     ]

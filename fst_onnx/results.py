@@ -25,8 +25,12 @@ class Element:
 class Frame:
     """An evoked frame.
 
-    `lexical_unit` is None if the frame lists no unit for the trigger. `score` is the model's
-    probability that the word is a trigger and that this is its frame.
+    `origin` says whose list has `lexical_unit`: "framenet", "extended" or "user". Both are None if
+    no list has the trigger for this frame. `score` is the model's probability that the word is a
+    trigger and that this is its frame.
+
+    `trigger` is the whole unit, as "took over". If the unit's words are apart, as in "took it
+    over", it is the head word, and `parts` has a span for each word.
     """
 
     name: str
@@ -34,10 +38,21 @@ class Frame:
     lexical_unit: str | None
     score: float
     elements: list[Element]
+    parts: tuple[Span, ...] = ()
+    origin: str | None = None
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """Every span of the unit: its parts, or else its trigger."""
+        return self.parts or (self.trigger,)
 
     def to_dict(self) -> dict[str, Any]:
-        elements = list(map(_fields, self.elements))
-        return {**_fields(self), "trigger": _fields(self.trigger), "elements": elements}
+        record = _fields(self)
+        record["trigger"] = _fields(self.trigger)
+        record["elements"] = list(map(_fields, self.elements))
+        if parts := record.pop("parts"):
+            record["parts"] = list(map(_fields, parts))
+        return record
 
 
 def _fields(value: Any) -> dict[str, Any]:
@@ -45,8 +60,24 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 class Bounds(NamedTuple):
+    """Where a sentence is."""
+
     start: int
     end: int
+
+    @property
+    def skipped(self) -> str | None:
+        """Why the sentence was not parsed, if it was not."""
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        record = {"start": self.start, "end": self.end}
+        return {**record, "skipped": self.skipped} if self.skipped else record
+
+
+class NotEnglish(Bounds):
+    __slots__ = ()
+    skipped = "not English"
 
 
 @dataclass(frozen=True)
@@ -58,14 +89,16 @@ class Result:
     sentences: list[Bounds]
     frames: list[Frame]
     columns: Mapping[str, Any] = field(default_factory=dict)
+    source_file: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--format jsonl` writes."""
-        sentences = [{"start": start, "end": end} for start, end in self.sentences]
+        sentences = [bounds.to_dict() for bounds in self.sentences]
         columns = {"columns": dict(self.columns)} if self.columns else {}
         frames = [frame.to_dict() for frame in self.frames]
         return {
             "id": self.id,
+            **({"source_file": self.source_file} if self.source_file else {}),
             "text": self.text,
             **columns,
             "sentences": sentences,

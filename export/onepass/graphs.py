@@ -25,6 +25,7 @@ from .model import ElementHead, OnePassModel
 # Chosen on dev. A trigger or element is kept above its threshold, which is best near half the F1
 # that it gives. A role's second span first has its chance multiplied by `repeated_role`.
 _THRESHOLDS = {"trigger_threshold": 0.39, "element_threshold": 0.35, "repeated_role": 0.7}
+_THRESHOLDS["frame_floor"] = 0.2  # A word whose likeliest frame is less likely gets none.
 _SAMPLES = ["Ana sold her old bicycle to a neighbour.", "We didn't give them any tea."]
 
 

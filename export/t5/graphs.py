@@ -18,6 +18,7 @@ TABLES = {"embeddings": "shared.weight", "outputs": "lm_head.weight"}
 # Added to the logit of a trigger's mark, and chosen on dev: F1 is best when a word is marked at
 # odds of one to two.
 _MARK_BONUS = 0.7
+_FRAME_FLOOR = 0.2  # A word whose likeliest frame is less likely than this gets none.
 _SAMPLES = [
     ("TRIGGER: Ana sold her old bicycle to a neighbour .", "Ana * sold her * old * bicycle to a"),
     ("FRAME Commerce_sell : Ana * sold it.", "Commerce_sell"),
@@ -44,6 +45,7 @@ def export_t5(model: Any, folder: Path, *, quantize: bool) -> dict[str, Any]:
         "tied": tied,
         "allow_hints": False,
         "mark_bonus": _MARK_BONUS,
+        "frame_floor": _FRAME_FLOOR,
     }
 
 

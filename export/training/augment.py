@@ -8,8 +8,9 @@ from functools import cache
 from random import Random
 
 from fst_onnx._util.corpora import open_wordnet
-from fst_onnx.datasets.annotations import Annotated, Edit
+from fst_onnx.datasets.annotations import Annotated
 from fst_onnx.datasets.spelling import lower, natural, substitute
+from fst_onnx.text.edits import Edit
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NEIGHBOURS = {

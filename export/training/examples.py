@@ -9,8 +9,7 @@ import torch
 from fst_onnx.datasets.annotations import Annotated
 from fst_onnx.engines.session import Ints
 from fst_onnx.lexicon.frames import FrameType, Lexicon
-from fst_onnx.results import Bounds
-from fst_onnx.text.sentences import Window, windows
+from fst_onnx.text.windows import Window, windows
 from fst_onnx.text.words import Sentence
 
 
@@ -35,7 +34,7 @@ def to_examples(golds: Iterable[Annotated], lexicon: Lexicon) -> list[Example]:
     return [
         Example(window.sentence, list(_targets(gold, window, lexicon)), gold.complete, lexicon)
         for gold in golds
-        for window in windows(gold.text, Bounds(0, len(gold.text)))
+        for window in windows(Sentence.read(gold.text))
     ]
 
 

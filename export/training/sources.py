@@ -11,6 +11,7 @@ import torch
 from fst_onnx.datasets.annotations import Annotated, Annotation, Label
 from fst_onnx.lexicon.frames import Lexicon
 from fst_onnx.parser import Parser
+from fst_onnx.text.words import trigger_words
 
 from .augment import augment
 from .examples import Example, to_examples
@@ -100,10 +101,12 @@ def _completed(golds: list[Annotated], teacher: Parser) -> Iterable[Annotated]:
         added = tuple(
             Annotation(
                 frame.name,
-                ((frame.trigger.start, frame.trigger.end),),
+                tuple(
+                    word for s in frame.spans for word in trigger_words(gold.text, s.start, s.end)
+                ),
                 tuple(Label(e.name, e.start, e.end) for e in frame.elements),
             )
             for frame in result.frames
-            if frame.trigger.start not in marked
+            if not any(span.start <= start < span.end for span in frame.spans for start in marked)
         )
         yield Annotated(gold.text, gold.annotations + added)

@@ -17,6 +17,11 @@ from ..errors import InputError
 STDIN = Path("-")
 # Bytes that would not decode, or the NULs that stand between the letters of UTF-16.
 _UNDECODED = re.compile("[\udc80-\udcff]|\0[^\0]\0[^\0]\0|\0\0\0[^\0]\0\0\0")
+# A character beyond ASCII that did decode, and not by chance among bytes that did not.
+_DECODED = re.compile("(?<![^\0-\x7f])[^\0-\x7f\udc80-\udcff]++(?![^\0-\x7f])")
+_MIXED = "other lines are, so the file mixes encodings: retype or convert this line"
+_BOMS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32", codecs.BOM_UTF8: "utf-8-sig"}
+_BOMS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _LONGEST_LINE = 20_000_000  # Room for the longest item, with its escapes and other fields.
 _TOO_LONG = f"a line may have at most {_LONGEST_LINE:,} characters; split it up"
 
@@ -83,26 +88,39 @@ def codec_of(encoding: str) -> str:
 
 
 def numbered_lines(path: Path, encoding: str, meter: Meter | None = None) -> Lines:
-    """Each line with its number. Line ends are kept as they are, and a BOM is dropped."""
-    codec = codec_of(encoding)
-    advice = f"this is not {encoding} text; save it as UTF-8, or name its encoding with --encoding"
+    """Each line with its number. Line ends are kept. A BOM states the encoding, and is dropped."""
+    codec, source = codec_of(encoding), describe(path)
     with open_bytes(path, meter) as stream:
+        buffer = io.BufferedReader(cast(io.RawIOBase, stream))
+        start = buffer.peek(4)
+        stated = next((name for mark, name in _BOMS.items() if start.startswith(mark)), None)
         # Bad bytes are let through at first, so that the error can name their line.
-        text = io.TextIOWrapper(stream, codec, errors="surrogateescape", newline="")
-        number = 1
+        text = io.TextIOWrapper(buffer, stated or codec, errors="surrogateescape", newline="")
+        number, is_mixed = 1, bool(stated)
         try:
             while line := text.readline(_LONGEST_LINE):
                 if len(line) == _LONGEST_LINE:
-                    raise InputError(f"{describe(path)}, line {number}: {_TOO_LONG}")
+                    raise InputError(f"{source}, line {number}: {_TOO_LONG}")
                 if _UNDECODED.search(line):
+                    rest = "" if is_pipe(path) else text.read(_LONGEST_LINE)
+                    is_mixed |= bool(_DECODED.search(line + rest))
                     raise UnicodeError
+                is_mixed = is_mixed or not line.isascii()
                 yield number, line
                 number += 1
         except UnicodeError:
-            raise InputError(f"{describe(path)}, line {number}: {advice}") from None
+            name = (stated or encoding).removesuffix("-sig")
+            # Another encoding would garble the lines that are right.
+            is_mixed &= name.startswith("utf")
+            advice = (
+                _MIXED if is_mixed else "save it as UTF-8, or name its encoding with --encoding"
+            )
+            raise InputError(
+                f"{source}, line {number}: this is not {name} text; {advice}"
+            ) from None
         finally:
             if not text.closed:
-                text.detach()
+                text.detach().detach()
 
 
 def read_jsonl(

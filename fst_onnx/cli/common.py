@@ -8,16 +8,21 @@ import click
 
 from .._util.lines import STDIN
 from ..corpus.destination import Destination
+from ..lexicon.additions import LEXICONS
 from ..models.catalog import CATALOG, DEFAULT_MODEL
 
 INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-model_option = click.option(
-    "-m", "--model", default=DEFAULT_MODEL, help=f"{', '.join(CATALOG)}, or an exported folder."
-)
+MODELS = f"{', '.join(CATALOG)}, or an exported folder."
+
+model_option = click.option("-m", "--model", default=DEFAULT_MODEL, help=MODELS)
 threads_option = click.option(
     "--threads", type=click.IntRange(1), help="Cores to use.  [default: all allowed, up to 8]"
+)
+lexicon_choice = click.Choice(LEXICONS, case_sensitive=False)
+words_option = click.option(
+    "--words", type=FILE, help="Your own lexical units: a table with the columns unit and frame."
 )
 encoding_option = click.option("--encoding", default="utf-8", help="The input files' encoding.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
@@ -33,6 +38,9 @@ def output_options[F: Callable[..., Any]](formats: Collection[str]) -> Callable[
             help="[default: by the output's extension; pretty on a terminal; jsonl in a pipe]",
         ),
         click.option("--resume", is_flag=True, help="Go on with an output that was cut short."),
+        click.option(
+            "--new-weights", is_flag=True, help="Resume although the model's weights have changed."
+        ),
         click.option("--overwrite", is_flag=True, help="Replace an existing output."),
         click.option("-q", "--quiet", is_flag=True, help="Show no progress bar."),
     ]
@@ -48,7 +56,7 @@ def output_options[F: Callable[..., Any]](formats: Collection[str]) -> Callable[
 def destination(options: dict[str, Any]) -> Destination:
     """Take the values of `output_options` out of a command's options."""
     path, name = options.pop("output"), options.pop("format")
-    flags = {flag: options.pop(flag) for flag in ("resume", "overwrite", "quiet")}
+    flags = {flag: options.pop(flag) for flag in ("resume", "overwrite", "quiet", "new_weights")}
     return Destination(None if path == STDIN else path, name or "", **flags)
 
 

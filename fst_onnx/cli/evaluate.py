@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,6 +20,12 @@ from . import common
 @click.option(
     "--limit", type=click.IntRange(1), help="Use only this many sentences, spread evenly."
 )
+@click.option(
+    "--lexicon",
+    type=common.lexicon_choice,
+    help="[default: framenet, as the paper's protocol has it, or extended with --data]",
+)
+@common.words_option
 @common.json_option
 @common.model_option
 @common.threads_option
@@ -27,19 +34,20 @@ def evaluate(
     data: Path | None,
     spelling: str,
     limit: int | None,
+    lexicon: str | None,
     as_json: bool,
     model: str,
-    threads: int | None,
+    **options: Any,
 ) -> None:
     """Score a model on FrameNet 1.7: each stage given gold inputs, and end to end.
 
     \b
     python -m nltk.downloader framenet_v17
-    fst-onnx evaluate --split dev -m fast
+    fst-onnx evaluate --split dev
     """
     from ..evaluation.accuracy import evaluate
 
-    parser = Parser(model, threads=threads)
+    parser = Parser(model, lexicon=lexicon or ("extended" if data else "framenet"), **options)
     scores = evaluate(parser, split=split, data=data, spelling=spelling, limit=limit)
     source = str(data or split)
     if as_json:

@@ -15,9 +15,13 @@ from . import common
 @click.option("--precision", type=click.Choice(["int8", "fp32"]), default="int8")
 @click.option("--revision", help="The tag or commit of a checkpoint on the hub.")
 @click.option("--licence", help="The weights' licence, for the manifest.")
-def export(
-    checkpoint: str, output: Path, precision: str, revision: str | None, licence: str | None
-) -> None:
+@click.option(
+    "--language",
+    type=str.lower,
+    metavar="CODE",
+    help="The language that it parses. With en, sentences in other languages are skipped.",
+)
+def export(checkpoint: str, output: Path, precision: str, **stated: str | None) -> None:
     """Turn a fine-tuned checkpoint, as a folder or hub name, into a model folder.
 
     \b
@@ -27,8 +31,7 @@ def export(
     with needs_extra("export", "export"):
         from fst_onnx_export.convert import convert
 
-    source = resolve(checkpoint, revision=revision, licence=licence)
-    report = convert(source, output, precision=precision)
+    report = convert(resolve(checkpoint, **stated), output, precision=precision)
     sizes = {**report.sizes, "total": sum(report.sizes.values())}
     click.echo(common.table([[name, f"{size / 1e6:.2f} MB"] for name, size in sizes.items()]))
     click.echo(

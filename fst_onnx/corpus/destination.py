@@ -23,6 +23,8 @@ class Destination:
     overwrite: bool = False
     quiet: bool = False
     """Show no progress bar."""
+    new_weights: bool = False
+    """Resume even if the model's weights have changed."""
 
     @property
     def is_terminal(self) -> bool:
@@ -38,6 +40,8 @@ class Destination:
         Raises:
             InputError: Writing would destroy something, or the format is none of `formats`.
         """
+        if self.new_weights and not self.resume:
+            raise InputError("--new-weights is for a job that is resumed: add --resume")
         if not self.path:
             if self.resume:
                 raise InputError("--resume needs the output file: add -o FILE")

@@ -9,14 +9,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from .._util.batching import batches
 from .._util.lines import Meter, extension, is_pipe
 from .._util.locks import exclusive
+from .._util.terminal import inert
 from ..formats.base import Writer
 from .bursts import bursts
 from .destination import Destination
@@ -41,6 +42,8 @@ class Run[T, R]:
     """What must be the same for a run to be resumed. The names appear in the refusal."""
     inputs: Sequence[Path]
     meter: Meter
+    choices: Mapping[str, Any] = field(default_factory=dict)
+    """What a later run needs to go on in the same way, even if the defaults have changed."""
 
     def write(self, destination: Destination) -> None:
         """Do the work, for a destination that has been `checked`."""
@@ -49,8 +52,10 @@ class Run[T, R]:
                 self._to_file(destination.path, destination)
             return
         results = self._results(self.items, 0, destination)
+        # The pretty format has taken users' control codes out, and put its own in.
+        is_raw = destination.is_terminal and destination.format != "pretty"
         for pieces, _ in _texts(results, self.writer, self.writer.head):
-            sys.stdout.buffer.writelines(_blocks(pieces))
+            sys.stdout.buffer.writelines(_blocks(map(inert, pieces) if is_raw else pieces))
             sys.stdout.buffer.flush()
 
     def _results(self, items: Iterable[T], done: int, destination: Destination) -> Iterable[R]:
@@ -65,18 +70,18 @@ class Run[T, R]:
     def _to_file(self, path: Path, destination: Destination) -> None:
         items, read, written = iter(self.items), hashlib.sha256(), hashlib.sha256()
         settings = json.loads(json.dumps({**self.settings, "format": destination.format}))
-        record = Record(settings)
+        record = Record(settings, choices=dict(self.choices))
 
         def note(item: T) -> str:
             read.update(json.dumps(self.key(item), default=str).encode())
             return read.hexdigest()
 
         if earlier := Record.of(path, destination.resume):
-            earlier.check(path, settings, written)
+            earlier.check(path, settings, written, new_weights=destination.new_weights)
             deque(map(note, islice(items, earlier.items)), maxlen=0)
             if read.hexdigest() != earlier.input:
                 raise refusal(path, "it was made from another input")
-            record = replace(earlier, settings=settings, finished=False)
+            record = replace(earlier, settings=settings, choices=record.choices, finished=False)
 
         digests: deque[str] = deque()
 
@@ -110,7 +115,12 @@ class Run[T, R]:
                     digest = digests.popleft() if count else record.input
                     # One assignment, so that Ctrl-C cannot leave a record that is half right.
                     record = Record(
-                        settings, record.items + count, digest, size, written.hexdigest()
+                        settings,
+                        record.items + count,
+                        digest,
+                        size,
+                        written.hexdigest(),
+                        choices=record.choices,
                     )
                     if time.monotonic() - saved > _SAVE_SECONDS:
                         saved = save()

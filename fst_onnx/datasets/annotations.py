@@ -1,10 +1,10 @@
 """Gold annotations, and editing their text without losing their offsets."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import NamedTuple
+
+from ..text.edits import Edit, Edited
 
 
 class Label(NamedTuple):
@@ -23,14 +23,6 @@ class Annotation(NamedTuple):
     elements: tuple[Label, ...]
 
 
-class Edit(NamedTuple):
-    """Put `text` in the place of `start:end`."""
-
-    start: int
-    end: int
-    text: str
-
-
 @dataclass(frozen=True)
 class Annotated:
     """A sentence with gold frames. It is `complete` if all its triggers are marked."""
@@ -46,20 +38,8 @@ class Annotated:
 
     def edited(self, edits: Iterable[Edit]) -> Annotated:
         """Apply edits that do not overlap. A span whose text is all deleted is dropped."""
-        ordered = sorted(edits)
-        starts, ends = [edit.start for edit in ordered], [edit.end for edit in ordered]
-        shifts = [0, *accumulate(len(new) - (end - start) for start, end, new in ordered)]
-        pieces = zip([0, *ends], ordered, strict=False)
-        text = "".join(self.text[done : edit.start] + edit.text for done, edit in pieces)
-        text += self.text[ends[-1] if ends else 0 :]
-
-        def move(start: int, end: int) -> tuple[int, int]:
-            # A boundary inside an edit moves outwards, to take in the whole replacement.
-            before, through = bisect_right(ends, start), bisect_left(starts, end)
-            if before < through:
-                start, end = min(start, starts[before]), max(end, ends[through - 1])
-            return start + shifts[before], end + shifts[through]
-
+        edited = Edited(self.text, edits)
+        move = edited.forward
         annotations = []
         for frame, triggers, elements in self.annotations:
             spans = [move(*trigger) for trigger in triggers]
@@ -68,4 +48,4 @@ class Annotated:
                 annotations.append(
                     Annotation(frame, kept, tuple(e for e in labels if e.start < e.end))
                 )
-        return Annotated(text, tuple(annotations), self.complete)
+        return Annotated(edited.text, tuple(annotations), self.complete)

@@ -9,7 +9,7 @@ from .._util.lines import numbered_lines, read_jsonl
 from ..errors import InputError
 from ..lexicon.frames import Lexicon
 from ..text.sentences import sentences
-from ..text.words import Sentence
+from ..text.words import trigger_words
 from .annotations import Annotated, Annotation, Label
 
 
@@ -31,19 +31,22 @@ def _sentences(record: dict[str, Any], lexicon: Lexicon) -> Iterator[Annotated]:
     frames = [_annotation(text, frame, lexicon) for frame in _field(record, "frames", list)]
     given = record.get("sentences") and _field(record, "sentences", list)
     bounds = [_span(text, one) for one in given] if given else list(sentences(text))
+    skipped = {one["start"] * bool(n) for n, one in enumerate(given or ()) if one.get("skipped")}
     # Each sentence reaches to the next, and two that a frame spans are taken as one.
     cuts = {start for start, _ in bounds[1:]}
     for frame in frames:
-        offsets = [*frame.triggers[0], *(n for e in frame.elements for n in (e.start, e.end))]
+        offsets = [n for span in frame.triggers for n in span]
+        offsets += [n for element in frame.elements for n in (element.start, element.end)]
         cuts.difference_update(range(min(offsets) + 1, max(offsets)))
     frames.sort(key=lambda frame: frame.triggers, reverse=True)
     for start, end in pairwise([0, *sorted(cuts), len(text)]):
         own = []
         while frames and frames[-1].triggers[0][0] < end:
-            name, ((first, last),), elements = frames.pop()
+            name, triggers, elements = frames.pop()
             labels = tuple(Label(role, a - start, b - start) for role, a, b in elements)
-            own.append(Annotation(name, ((first - start, last - start),), labels))
-        if text[start:end].strip():
+            own.append(Annotation(name, tuple((a - start, b - start) for a, b in triggers), labels))
+        # A sentence that was skipped has no frames, but is no example of having none.
+        if text[start:end].strip() and (own or start not in skipped):
             yield Annotated(text[start:end], tuple(own), record.get("complete") is not False)
 
 
@@ -61,10 +64,12 @@ def _annotation(text: str, record: Any, lexicon: Lexicon) -> Annotation:
     for one, other in pairwise(labels):
         if other.start < one.end:
             raise InputError(f"{one.name} and {other.name} of {frame.name} overlap")
-    trigger = _span(text, _field(record, "trigger", dict))
-    if not Sentence.read(text, *trigger).words:
+    parts = _field(record, "parts", list) if record.get("parts") else []
+    spans = {_span(text, part) for part in [_field(record, "trigger", dict), *parts]}
+    words = sorted({word for span in spans for word in trigger_words(text, *span)})
+    if not words:
         raise InputError(f"the trigger of {frame.name} holds no word")
-    return Annotation(frame.name, (trigger,), tuple(labels))
+    return Annotation(frame.name, tuple(words), tuple(labels))
 
 
 def _span(text: str, record: Any) -> tuple[int, int]:

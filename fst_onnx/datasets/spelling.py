@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from .annotations import Annotated, Edit
+from ..text.edits import Edit
+from .annotations import Annotated
 
 _OPENING = re.compile(r"``|(?<!\S)\"(?=[^\"]*\"(?:[^\"]*\"[^\"]*\")*[^\"]*$)")
 _CLOSING = re.compile(r"''|\"")

@@ -9,6 +9,8 @@ from ..text.words import Sentence
 
 type Role = tuple[str, int, int]
 """An element's name, first word and last word."""
+type Wanted = Collection[str] | None
+"""The only frames that are of use, if not all are. An engine may save work by knowing them."""
 
 
 class Engine[Reading](Protocol):
@@ -24,9 +26,9 @@ class Engine[Reading](Protocol):
         """Each sentence's trigger words, with their probabilities."""
 
     def frames(
-        self, asked: Sequence[tuple[Reading, int]], wanted: Collection[str] | None
+        self, asked: Sequence[tuple[Reading, int, Wanted]]
     ) -> list[tuple[str, float] | None]:
-        """Each trigger's frame and its probability. None means that it is not in `wanted`."""
+        """Each trigger's frame and its probability. None means that it is not a wanted one."""
 
     def elements(self, asked: Sequence[tuple[Reading, int, FrameType]]) -> list[list[Role]]:
         """The elements of each trigger's frame. They do not overlap."""

@@ -13,8 +13,9 @@ from ..datasets.spelling import SPELLINGS
 from ..lexicon.frames import Lexicon
 from ..parser import Parser
 from ..pipeline import Request, Stage, plan
-from ..results import Bounds, Result
-from ..text.words import Sentence
+from ..results import Result
+from ..text.offsets import Located
+from ..text.words import Sentence, trigger_words
 from .scoring import Found, Score, Scores, add_elements, gold_frames, score_parses
 
 _BATCH = 256
@@ -51,9 +52,12 @@ def score_end_to_end(parser: Parser, gold: Sequence[Annotated]) -> Scores:
 
 
 def found_in(result: Result) -> list[Found]:
+    """The paper's protocol counts each word of a unit as a trigger."""
     return [
-        Found(f.trigger.start, f.name, [(e.name, e.start, e.end) for e in f.elements])
+        Found(start, f.name, [(e.name, e.start, e.end) for e in f.elements])
         for f in result.frames
+        for span in f.spans
+        for start, _ in trigger_words(result.text, span.start, span.end)
     ]
 
 
@@ -83,13 +87,13 @@ def _word_start(words: Sentence, offset: int) -> int | None:
 
 def _requests(sentence: Annotated, stage: Stage, lexicon: Lexicon) -> Iterator[Request]:
     """Ask about the gold triggers that are on a word and, for elements, whose frame is known."""
-    text, words = sentence.text, Sentence.read(sentence.text)
+    words = Sentence.read(sentence.text)
     given = [
-        (offset, frame if stage == "elements" else None)
+        Located(offset, offset + 1, frame if stage == "elements" else None)
         for offset, frame, _ in gold_frames(sentence)
         if _word_start(words, offset) is not None and (stage == "frame" or frame in lexicon.frames)
     ]
-    return plan(text, [Bounds(0, len(text))], None if stage == "trigger" else given, lexicon)
+    return plan([words], None if stage == "trigger" else given, lexicon)
 
 
 def _answers(parser: Parser, gold: Sequence[Annotated], stage: Stage) -> list[list[Found]]:
@@ -100,7 +104,7 @@ def _answers(parser: Parser, gold: Sequence[Annotated], stage: Stage) -> list[li
         for request in _requests(sentence, stage, parser.lexicon)
     )
     for batch in batched(asked, _BATCH, strict=False):
-        findings = parser.pipeline.run([request for _, request in batch], last=stage)
+        findings = parser.pipeline.run([request for _, request in batch], only_to=stage)
         for (answer, request), row in zip(batch, findings, strict=True):
             words = request.window.sentence
             answer += [

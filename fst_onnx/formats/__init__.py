@@ -25,6 +25,7 @@ INPUTS = {
     "csv": InputFormat(["csv"], table.read_csv),
     "tsv": InputFormat(["tsv"], table.read_tsv),
     "jsonl": InputFormat(["jsonl", "ndjson"], jsonl.read),
+    "conllu": InputFormat(["conllu"], conllu.read),
 }
 OUTPUTS = {
     "pretty": OutputFormat(["txt", "pretty"], pretty.writer),

@@ -15,12 +15,20 @@ class ReadOptions:
 
     format: str | None = None
     unit: str | None = None
-    """What an item of a text file is: one of UNITS."""
+    """What an item of a text file is: one of UNITS. By default a line, or a wrapped paragraph."""
     encoding: str = "utf-8"
     text_column: str | None = None
     id_column: str | None = None
     trigger_column: str | None = None
     keep: Sequence[str] = ()
+    header: bool | None = None
+    """Whether a table's first row names its columns. By default it must, and look like it."""
+    quotes: bool | None = None
+    """Whether quotation marks around a cell are the table's own. By default, the file shows."""
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.text_column or self.id_column or self.trigger_column or self.keep)
 
 
 type Items = Iterator[tuple[int, Item]]
@@ -35,6 +43,12 @@ class WriteOptions:
     colour: bool = False
     kept: Sequence[str] = ()
     """The names of the first item's kept columns."""
+    columns: Sequence[str] = ()
+    """A table's own columns."""
+    keep_empty: bool = True
+    """Whether a table has a row for an item with no frames."""
+    written: Iterable[str] = ()
+    """The lines that a resumed output already has."""
 
 
 @dataclass(frozen=True)

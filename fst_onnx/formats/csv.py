@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 
 from ..errors import InputError
 from ..results import Result
@@ -13,9 +14,10 @@ from .base import WriteOptions, Writer
 _CONTEXT = 1000  # Each row repeats its sentence, so an endless one is cut around the trigger.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
-_COLUMNS = ["id", "sentence", "frame", "trigger", "trigger_start", "trigger_end"]
-_COLUMNS += ["lexical_unit", "score", "element", "element_text", "element_start"]
-_COLUMNS += ["element_end", "core"]
+_ELEMENT = "element", "element_text", "element_start", "element_end", "core"
+COLUMNS = ["id", "sentence", "frame", "trigger", "trigger_start", "trigger_end", "lexical_unit"]
+COLUMNS += ["score", *_ELEMENT, "sentence_start", "parts", "origin"]
+SOURCE_COLUMN = "source_file"
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> str:
@@ -36,8 +38,8 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> str:
 
 def writer(options: WriteOptions) -> Writer[Result]:
     """A row for each element, or for a frame with none, or for an item with no frames."""
-    kept = options.kept
-    names = [f"input_{name}" if name.lower() in _COLUMNS else name for name in kept]
+    kept, columns = options.kept, options.columns
+    names = [f"input_{name}" if name.lower() in columns else name for name in kept]
 
     def item(result: Result) -> Iterator[str]:
         if new := [name for name in result.columns if name not in kept]:
@@ -46,26 +48,34 @@ def writer(options: WriteOptions) -> Writer[Result]:
                 "has no place for it; name the columns to --keep, or write JSONL"
             )
         extra = [result.columns.get(name) for name in kept]
-        for rows in _rows(result):
-            yield csv_lines([*r, *[None] * (len(_COLUMNS) - len(r)), *extra] for r in rows)
+        # On every row, a long value would make the file grow with the square of the item.
+        short = [value if len(str(value)) <= 2 * _CONTEXT else None for value in extra]
+        extras = chain([extra], repeat(short))
+        for rows in _rows(result) if result.frames or options.keep_empty else ():
+            yield csv_lines([*map(row.get, columns), *next(extras)] for row in rows)
 
-    return Writer(item, csv_lines([[*_COLUMNS, *names]]))
+    return Writer(item, csv_lines([[*columns, *names]]))
 
 
-def _rows(result: Result) -> Iterator[list[list[object]]]:
+def _rows(result: Result) -> Iterator[list[dict[str, object]]]:
+    item: dict[str, object] = {"id": result.id, SOURCE_COLUMN: result.source_file}
     if not result.frames:
-        yield [[result.id, result.text[: 2 * _CONTEXT]]]
+        yield [item | {"sentence": result.text[: 2 * _CONTEXT], "sentence_start": 0}]
     for (start, end), frames in result.by_sentence():
         for frame in frames:
             trigger = frame.trigger
-            near = slice(max(start, trigger.start - _CONTEXT), min(end, trigger.end + _CONTEXT))
-            row = [
-                result.id,
-                result.text[near],
-                frame.name,
-                trigger.text,
-                trigger.start,
-                trigger.end,
-            ]
-            row += [frame.lexical_unit, frame.score]
-            yield [[*row, e.name, e.text, e.start, e.end, e.core] for e in frame.elements] or [row]
+            shown = max(start, trigger.start - _CONTEXT)
+            row = item | {
+                "sentence": result.text[shown : min(end, trigger.end + _CONTEXT)],
+                "sentence_start": shown,
+                "frame": frame.name,
+                "trigger": trigger.text,
+                "trigger_start": trigger.start,
+                "trigger_end": trigger.end,
+                "lexical_unit": frame.lexical_unit,
+                "score": frame.score,
+                "parts": " ".join(f"{part.start}-{part.end}" for part in frame.parts),
+                "origin": frame.origin,
+            }
+            values = ((e.name, e.text, e.start, e.end, e.core) for e in frame.elements)
+            yield [row | dict(zip(_ELEMENT, own, strict=True)) for own in values] or [row]

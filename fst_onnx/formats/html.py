@@ -12,7 +12,7 @@ from html import escape
 from importlib.resources import files
 
 from ..lexicon.inventory import Inventory
-from ..results import Bounds, Frame, Result
+from ..results import Bounds, Element, Frame, Result, Span
 from .base import WriteOptions, Writer
 
 _CONTEXT = 300  # Characters shown around a frame, so that an endless sentence is not repeated.
@@ -52,25 +52,28 @@ def _asset(name: str) -> str:
 
 
 def _article(result: Result) -> Iterator[str]:
-    label = " · ".join([str(result.id), *(f"{k}: {v}" for k, v in result.columns.items())])
+    names = filter(None, [result.source_file, str(result.id)])
+    label = " · ".join([*names, *(f"{key}: {value}" for key, value in result.columns.items())])
     yield f'<article><p class="id">{escape(label)}</p>'
     for bounds, frames in result.by_sentence():
         yield f'<section><p class="sentence">{escape(result.text[slice(*bounds)])}</p>'
+        yield f"<small>Skipped: {bounds.skipped}</small>" if bounds.skipped else ""
         yield from (_frame(result.text, bounds, frame) for frame in frames)
         yield "</section>"
     yield "</article>\n"
 
 
 def _frame(text: str, bounds: Bounds, frame: Frame) -> str:
-    trigger = frame.trigger
-
     def part(start: int, end: int) -> str:
-        if start <= trigger.start and trigger.end <= end:
-            before, after = text[start : trigger.start], text[trigger.end : end]
-            return f"{escape(before)}<b>{escape(trigger.text)}</b>{escape(after)}"
-        return escape(text[start:end])
+        pieces = []
+        for span in frame.spans:
+            if (first := max(span.start, start)) < (last := min(span.end, end)):
+                pieces += [escape(text[start:first]), f"<b>{escape(text[first:last])}</b>"]
+                start = last
+        return "".join(pieces) + escape(text[start:end])
 
-    edges = [trigger.start, trigger.end, *(n for e in frame.elements for n in (e.start, e.end))]
+    spanned: list[Span | Element] = [*frame.spans, *frame.elements]
+    edges = [edge for span in spanned for edge in (span.start, span.end)]
     at, stop = max(bounds.start, min(edges) - _CONTEXT), min(bounds.end, max(edges) + _CONTEXT)
     spans = ["… " * (at > bounds.start)]
     for element in frame.elements:

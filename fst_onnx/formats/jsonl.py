@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._util.lines import Lines, describe, read_jsonl
+from .._util.terminal import ACTIVE
 from ..results import Result
 from .base import Items, ReadOptions, WriteOptions, Writer
 from .records import record_items
 
-_LINE_END = re.compile("[\x85\u2028\u2029]")
+_ACTIVE = re.compile(f"[{ACTIVE}]")
 
 
 def read(lines: Lines, path: Path, options: ReadOptions) -> Items:
@@ -24,8 +25,9 @@ def writer(options: WriteOptions) -> Writer[Result]:
 
 def to_json(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False)
-    # JSON allows these raw, but many readers take them for line ends.
-    return text if text.isascii() else _LINE_END.sub(lambda end: f"\\u{ord(end[0]):04x}", text)
+    # JSON allows these raw, but a terminal acts on them, and many readers take some for line ends.
+    is_plain = text.isascii() and "\x7f" not in text
+    return text if is_plain else _ACTIVE.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
 
 
 def _record(result: Result) -> Iterator[str]:

@@ -1,81 +1,92 @@
 """CSV and TSV files as input."""
 
-import csv
-import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import dropwhile, tee
 from pathlib import Path
 
-from .._util.lines import Lines, describe
+from .._util.lines import Lines, describe, is_pipe
 from ..errors import InputError
-from ..text.items import MAX_CHARACTERS, too_long
 from .base import Items, ReadOptions
-from .records import TEXT_NAMES, Records, no_column, record_items
-
-_HEADER_SEARCH = 10
+from .cells import BadRow, Row, loose_rows, quoted_rows
+from .header import find_header
+from .records import TEXT_NAMES, Records, folded, record_items
 
 
 def read_csv(lines: Lines, path: Path, options: ReadOptions) -> Items:
-    return record_items(_rows(lines, describe(path), "csv", options), describe(path), options)
+    return _read(lines, path, ",;\t|", options)
 
 
 def read_tsv(lines: Lines, path: Path, options: ReadOptions) -> Items:
-    return record_items(_rows(lines, describe(path), "tsv", options), describe(path), options)
+    return _read(lines, path, "\t,;|", options)
 
 
-def _rows(lines: Lines, source: str, kind: str, options: ReadOptions) -> Records:
-    """The rows below the header, with their line numbers."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
-    at, delimiter, cells = _find_header(lines, source, kind, options)
-    header = [name.strip() for name in cells]
-    if len({name.lower() for name in header if name}) < sum(map(bool, header)):
-        raise InputError(f"{source}, line {at}: the header names a column twice")
-    texts: Iterator[str] = (line for _, line in lines)
-    if delimiter == "\t":
-        texts = map(_protect_quotes, texts)
-    typed = any(cell.startswith(" ") for cell in cells[1:])  # As in: id, "some text"
-    reader = csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=typed)
-    while True:
-        number = at + reader.line_num + 1
-        try:
-            row = next(reader, None)
-        except csv.Error as error:
-            fault = too_long() if "field limit" in str(error) else f"bad quoting ({error})"
-            raise InputError(f"{source}, line {number}: {fault}") from None
-        if row is None:
-            return
-        if len(row) < 2 and not "".join(row).strip() and (len(header) > 1 or not row):
-            continue
-        if any(cell.strip() for cell in row[len(header) :]) or any(header[len(row) :]):
-            advice = f"; put text that holds {delimiter!r} in quotes" * (len(row) > len(header))
-            raise InputError(
-                f"{source}, line {number}: {len(row)} fields, but the header has "
-                f"{len(header)}{advice}"
+def _read(lines: Lines, path: Path, delimiters: str, options: ReadOptions) -> Items:
+    source, (lines, failures) = describe(path), _until_failure(lines)
+    try:
+        delimiter, header = find_header(lines, delimiters, source, options)
+        width = len(header.cells)
+        if options.header is False:
+            names = [str(number) for number in range(1, width + 1)]
+            options = replace(options, text_column=options.text_column or "1" * (width == 1))
+        else:
+            names = _names(header, options)
+            lines = dropwhile(lambda line: line[0] <= header.last, lines)
+        if delimiter == "\t" or width == 1 or options.quotes is False:
+            rows = loose_rows(
+                lines, delimiter, width, quotes=options.quotes, may_wait=not is_pipe(path)
             )
-        yield number, {name: cell for name, cell in zip(header, row, strict=False) if name}
+        else:
+            typed = any(cell.startswith(" ") for cell in header.cells[1:])
+            rows = quoted_rows(lines, delimiter, strict=True, typed=typed)
+        yield from record_items(_records(rows, names, delimiter), source, options)
+    except InputError as error:
+        if not failures:  # Otherwise this is only its consequence.
+            raise InputError(f"{source}, {error}") if isinstance(error, BadRow) else error from None
+    if failures:
+        raise failures[0]
 
 
-def _protect_quotes(line: str) -> str:
-    """Spreadsheets quote TSV cells, but scripts do not, and their text may start with a quote."""
+def _until_failure(lines: Lines) -> tuple[Lines, list[InputError]]:
+    """Lines that can be looked ahead in. A bad one ends them, so no row before it is lost."""
+    failures: list[InputError] = []
 
-    def quote(cell: re.Match[str]) -> str:
-        is_quoted = re.fullmatch(r'"(?:[^"]|"")*+"?', cell[0])
-        return cell[0] if is_quoted else '"' + cell[0].replace('"', '""') + '"'
+    def good() -> Lines:
+        try:
+            yield from lines
+        except InputError as error:
+            failures.append(error)
 
-    return re.sub(r'(?<![^\t])"[^\t\r\n]*"[^\t\r\n]+', quote, line)
+    return tee(good(), 1)[0], failures
 
 
-def _find_header(
-    lines: Lines, source: str, kind: str, options: ReadOptions
-) -> tuple[int, str, list[str]]:
-    """The first line that names the text column: its number, its separator and its names."""
-    wanted = [options.text_column.strip().lower()] if options.text_column else TEXT_NAMES
-    widest: list[str] = []
-    for number, line in islice((pair for pair in lines if pair[1].strip()), _HEADER_SEARCH):
-        for delimiter in "\t,;|" if kind == "tsv" else ",;\t|":
-            cells = next(csv.reader([line[:100_000].rstrip()], delimiter=delimiter))
-            names = [name.strip() for name in cells]
-            if any(name.lower() in wanted for name in names):
-                return number, delimiter, cells
-            widest = max(widest, names, key=len)
-    raise no_column(source, options.text_column or "text", widest, "--text-column")
+def _names(header: Row, options: ReadOptions) -> list[str]:
+    """The columns' names. A repeated one gets a number, as "note.2", unless it is to be used."""
+    used = [options.text_column, options.id_column or "id", options.trigger_column, *options.keep]
+    ambiguous = {*map(folded, filter(None, used)), *(() if options.text_column else TEXT_NAMES)}
+    names, seen = [], Counter[str]()
+    for cell in header.cells:
+        name = " ".join(cell.split())
+        seen[key := folded(name)] += bool(name)
+        if seen[key] > 1 and key in ambiguous:
+            raise BadRow(f"line {header.first}: the header names the column {name!r} twice")
+        names.append(f"{name}.{seen[key]}" if seen[key] > 1 else name)
+    return names
+
+
+def _records(rows: Iterator[Row], names: list[str], delimiter: str) -> Records:
+    width = len(names)
+    for number, _, cells in rows:
+        if len(cells) < 2 and not "".join(cells).strip() and (width > 1 or cells != [""]):
+            continue
+        # A row may lack its last, empty cells. Words alone on a line are the rest of a cell.
+        is_stray = len(cells) == 1 and " " in cells[0].strip() and folded(names[0]) == "id"
+        if is_stray or any(cell.strip() for cell in cells[width:]):
+            held = "a line break" if is_stray else repr(delimiter)
+            raise BadRow(
+                f"line {number}: {len(cells)} fields, but the header has {width}; "
+                f"put text that holds {held} in quotes"
+            )
+        padded = cells + [""] * (width - len(cells))
+        yield number, {name: cell for name, cell in zip(names, padded, strict=False) if name}

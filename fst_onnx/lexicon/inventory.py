@@ -7,6 +7,8 @@ from typing import Any, Self
 from .._util.tables import read_table, write_table
 from ..errors import InputError
 from ..text.words import Sentence
+from .additions import extended_entries
+from .framenet import is_core
 from .frames import Lexicon
 from .units import Fit, UnitIndex
 
@@ -47,6 +49,8 @@ class Inventory:
             frame = self.lexicon.frame(query.replace(" ", "_"))
         except InputError as error:
             raise InputError(f"no frame lists the word {query!r}, and it is an {error}") from None
+        core = [role for role in frame.elements if is_core(frame, role)]
+        frame = frame._replace(core=core, non_core=[r for r in frame.non_core if r not in core])
         return {**frame._asdict(), "definition": self.definitions.get(frame.name, "")}
 
     def _units(self, text: str) -> dict[str, list[str]]:
@@ -54,8 +58,10 @@ class Inventory:
         phrase, dot, part = text.rpartition(".") if "." in text.strip(".") else (text, "", "")
         words = Sentence.read(phrase).words
         fits = (Fit.WORD,) if len(words) == 1 else (Fit.PHRASE, Fit.SPLIT)
+        index = UnitIndex(self.lexicon, extended_entries(self.lexicon))
         units: dict[str, list[str]] = {}
-        for match in UnitIndex(self.lexicon).find(words)[0] if words else ():
+        for match in index.find(words)[0] if words else ():
             if match.fit in fits and match.unit.endswith(dot + part):
-                units.setdefault(match.frame, []).append(match.unit)
+                note = " (extended)" * (match.origin == "extended")
+                units.setdefault(match.frame, []).append(match.unit + note)
         return units

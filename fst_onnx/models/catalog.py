@@ -18,6 +18,7 @@ class ModelSource:
     folder: Path | None = None
     revision: str | None = None
     licence: str | None = None
+    language: str | None = None
 
     def __str__(self) -> str:
         return f"{self.name}@{self.revision}" if self.revision else self.name
@@ -28,16 +29,17 @@ def _bundled(name: str) -> ModelSource:
 
 
 def _upstream(size: str) -> ModelSource:
-    return ModelSource(f"chanind/frame-semantic-transformer-{size}", None, "v0.2.0", "Apache-2.0")
+    name = f"chanind/frame-semantic-transformer-{size}"
+    return ModelSource(name, revision="v0.2.0", licence="Apache-2.0", language="en")
 
 
 CATALOG = {
-    "edge": _bundled("edge"),
     "fast": _bundled("fast"),
+    "edge": _bundled("edge"),
     "small": _upstream("small"),
     "base": _upstream("base"),
 }
-DEFAULT_MODEL = "edge"
+DEFAULT_MODEL = "fast"
 LINK_ENCODER = ModelSource(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

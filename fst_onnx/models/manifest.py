@@ -15,9 +15,15 @@ FORMAT = 4
 
 # The settings that earlier formats left unsaid, with the values that their engines used.
 _UNSAID: dict[str, dict[str, Any]] = {
-    "t5": {"mark_bonus": 0.45, "allow_hints": True},  # Stated from format 2 on.
-    "onepass": {"trigger_threshold": 0.39, "element_threshold": 0.35, "repeated_role": 0.7},
+    "t5": {"mark_bonus": 0.45, "allow_hints": True, "frame_floor": 0.2},
+    "onepass": {
+        "trigger_threshold": 0.39,
+        "element_threshold": 0.35,
+        "repeated_role": 0.7,
+        "frame_floor": 0.2,
+    },
 }
+_UPSTREAM = "chanind/frame-semantic-transformer-"  # Earlier formats state no language.
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Manifest:
     licence: str
     config: dict[str, Any]
     settings: dict[str, Any]
+    language: str | None = None
+    """That of the text which the model parses, such as "en", if it is known."""
     files: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT
 
@@ -61,7 +69,11 @@ class Manifest:
                 raise _damaged(folder / name, "is missing")
             if _file_checksum(folder / name) != checksum:
                 raise _damaged(folder / name, "is damaged (wrong checksum)")
-        return replace(manifest, settings=_UNSAID.get(manifest.engine, {}) | manifest.settings)
+        return replace(
+            manifest,
+            settings=_UNSAID.get(manifest.engine, {}) | manifest.settings,
+            language=manifest.language or ("en" if manifest.source.startswith(_UPSTREAM) else None),
+        )
 
     def write(self, folder: Path) -> None:
         """Seal a folder, with the checksums of the files now in it."""

@@ -5,19 +5,20 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import InputError
+from ..results import Span
 
 MAX_CHARACTERS = 5_000_000
 """The longest item: more than the whole of War and Peace."""
 
 
 class Trigger(NamedTuple):
-    """A trigger given by the caller: a character offset, or a word wherever it occurs."""
+    """A trigger given by the caller: an offset, a span, or words wherever they occur."""
 
-    at: int | str
+    at: int | str | Span
     frame: str | None = None
 
 
-type TriggerLike = Trigger | int | str | tuple[int | str, str | None]
+type TriggerLike = Trigger | int | str | Span | tuple[int | str | Span, str | None]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Item:
         triggers: This text's own triggers, as `Parser.parse` takes them.
         columns: Handed back in the result.
         origin: What an error calls the item, such as a file and line.
+        source_file: Handed back in the result.
     """
 
     text: str | None
@@ -37,6 +39,7 @@ class Item:
     triggers: Sequence[TriggerLike] | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
     origin: str | None = None
+    source_file: str | None = None
 
 
 def checked_text(value: object) -> str:
@@ -58,4 +61,4 @@ def listed(triggers: Iterable[TriggerLike] | None) -> list[TriggerLike] | None:
     """Triggers as a list, which can be walked for every text. A lone one may come bare."""
     if triggers is None:
         return None
-    return [triggers] if isinstance(triggers, str | int | Trigger) else list(triggers)
+    return [triggers] if isinstance(triggers, str | int | Span | Trigger) else list(triggers)

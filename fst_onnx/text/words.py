@@ -5,16 +5,20 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import regex
 
-# Words are cut as FrameNet cuts them ("did", "n't"). Whatever matches nothing is a gap:
-# white space, emoji, control characters, Markdown's "*" and "_", and (the first branch) terminal
-# colours and HTML formatting tags.
+from .markup import OPAQUE
+from .mending import mend
+
+EMOTICON = r"(?: [:;]-?[()]++ | (?<!\S) (?: [:;=]-?[DPp()] | :-?/ | :'\( | <3 ) ) (?!\w)"
+# Words are cut as FrameNet cuts them ("did", "n't"). Whatever matches nothing is a gap: white
+# space, emoji, control characters, Markdown's "*" and "_", and (the first branch) emoticons.
 _WORD = regex.compile(
+    f"{EMOTICON} (*SKIP)(*FAIL) | {regex.escape(OPAQUE)}"
     r"""
-    (?: \x1b\[[\d;]*m | </?(?:b|i|u|em|strong|br|p|span|div|a)(?:\ [^<>=]{,30}=[^<>]{,500}|\ ?/)?> )
-        (*SKIP)(*FAIL)
+    | \b (?i: can (?=not\b) )
     | (?i: n['’]t | ['’](?:s|m|d|ll|re|ve) ) (?![\p{L}\p{N}])
     | (?: \p{L}\. ){2,}
     | \p{N}+ (?: [.,:]\p{N}+ )+
@@ -30,6 +34,8 @@ _INVISIBLE = regex.compile(r"[\p{Cf}\s]")
 _PLAIN = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "„": '"', "–": "-", "‐": "-", "—": "--", "|": "/"}
 )
+# FrameNet's text lacks these. Each stands for two words, and is read as the one that matters.
+_SPOKEN = {"wanna": "want", "gonna": "will", "gimme": "give", "lemme": "let"}
 _LONGEST_WORD = 40
 _GLUED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
 
@@ -46,16 +52,24 @@ class Sentence:
     @classmethod
     def read(cls, text: str, start: int = 0, end: int | None = None) -> Sentence:
         """Cut `text[start:end]` into words. Offsets count from the start of `text`."""
-        spans = [match.span() for match in _WORD.finditer(text, start, end)]
-        starts, ends = zip(*spans, strict=True) if spans else ((), ())
+        mended = mend(text[start:end])
+        plain = mended.text
+        spans = [match.span() for match in _WORD.finditer(plain)]
         words = [
-            _plain(text[first : min(last, first + 4 * _LONGEST_WORD)]) for first, last in spans
+            _plain(plain[first : min(last, first + 4 * _LONGEST_WORD)]) for first, last in spans
         ]
-        spaced = tuple(
-            i > 0 and (starts[i] > ends[i - 1] or "—" in text[starts[i] - 1 : starts[i] + 1])
-            for i in range(len(words))
+        spaced = [
+            first > before or "—" in plain[first - 1 : first + 1]
+            for (_, before), (first, _) in pairwise(spans)
+        ]
+        if mended.changed:
+            spans = [mended.back(*span) for span in spans]
+        return cls(
+            tuple(words),
+            (False, *spaced)[: len(words)],
+            tuple([start + first for first, _ in spans]),
+            tuple([start + last for _, last in spans]),
         )
-        return cls(tuple(words), spaced, starts, ends)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -82,9 +96,18 @@ class Sentence:
         return (first, last) if first <= last else None
 
     def can_trigger(self, index: int) -> bool:
-        """Whether a word is more than punctuation. "$" and "%" evoke frames."""
+        """Whether a word is more than punctuation, an address or code. "$" and "%" evoke frames."""
         word = self.words[index]
+        if word == OPAQUE or "_" in word:
+            return False
         return word == "%" or any(c.isalnum() or unicodedata.category(c) == "Sc" for c in word)
+
+
+def trigger_words(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """The span of each word in a trigger, less any punctuation between them."""
+    words = Sentence.read(text, start, end)
+    spans = enumerate(zip(words.starts, words.ends, strict=True))
+    return [span for index, span in spans if not index or words.can_trigger(index)]
 
 
 def close_up(text: str) -> str:
@@ -100,4 +123,4 @@ def _plain(word: str) -> str:
         word = _FOLDABLE.sub(lambda part: unicodedata.normalize("NFKC", part[0]), word)
         word = _INVISIBLE.sub("", word) or "'"
     # The rest of a longer word tells a model nothing, and its offsets still cover all of it.
-    return word[:_LONGEST_WORD].translate(_PLAIN).replace("*", "+")
+    return _SPOKEN.get(word.lower()) or word[:_LONGEST_WORD].translate(_PLAIN).replace("*", "+")

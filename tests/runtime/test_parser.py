@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import fst_onnx
 from fst_onnx import FrameSemanticTransformer, InputError, Item, Parser, Span
 from fst_onnx.pipeline import plan
-from fst_onnx.results import Bounds
 from fst_onnx.text.items import MAX_CHARACTERS
+from fst_onnx.text.words import Sentence
 
 
 def triggers(result):
@@ -112,7 +112,7 @@ def test_spans_match_any_text(parser, parts, glue):
 def test_a_result_does_not_depend_on_its_batch(parser, prose):
     texts = prose[:24] if parser.folder.name == "edge" else prose
     requests = [
-        request for t in texts for request in plan(t, [Bounds(0, len(t))], None, parser.lexicon)
+        request for t in texts for request in plan([Sentence.read(t)], None, parser.lexicon)
     ]
     alone = [parser.pipeline.run([request])[0] for request in requests]
     order = Random(0).sample(range(len(requests)), len(requests))

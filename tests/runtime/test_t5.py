@@ -16,7 +16,6 @@ from fst_onnx.engines.t5.habits import Habits
 from fst_onnx.engines.t5.spans import ElementGrammar, Letters, role_trie
 from fst_onnx.engines.t5.vocabulary import END, SPACE, Vocabulary
 from fst_onnx.pipeline import plan
-from fst_onnx.results import Bounds
 from fst_onnx.text.words import Sentence
 
 
@@ -40,7 +39,7 @@ def test_prompts_equal_upstreams(edge, shared):
 
 def test_drafting_changes_nothing_but_the_passes(edge, prose, monkeypatch):
     requests = [
-        request for t in prose[:12] for request in plan(t, [Bounds(0, len(t))], None, edge.lexicon)
+        request for t in prose[:12] for request in plan([Sentence.read(t)], None, edge.lexicon)
     ]
     passes, feed = [], Batch.feed
     monkeypatch.setattr(Batch, "feed", lambda *given: passes.append(1) or feed(*given))

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fst_onnx.datasets.annotations import Annotated, Annotation, Edit, Label
+from fst_onnx.datasets.annotations import Annotated, Annotation, Label
 from fst_onnx.datasets.spelling import lower, natural
-from fst_onnx.results import Bounds
-from fst_onnx.text.sentences import sentences, windows
+from fst_onnx.text.edits import Edit
+from fst_onnx.text.sentences import sentences
+from fst_onnx.text.windows import windows
 from fst_onnx.text.words import Sentence
 
 
@@ -20,7 +21,7 @@ from fst_onnx.text.words import Sentence
         ("the U.S. well-known snake_case", "the U.S. well - known snake_case"),
         ("**bold** _it_ * 🎉 ❤️ x", "bold it x"),
         ("oﬃce Zoe\u0308 co\u00adop", "office Zoë coop"),
-        ("\x1b[32mgo\x1b[0m<br />\0<a href='x'>on</a> <NAME>", "go on < NAME >"),
+        ("\x1b[32mgo\x1b[0m<br />\0<a href='x'>on</a> <NAME>", "go on xyz.com"),
         ("“a” — b | c", '" a " -- b / c'),
     ],
 )
@@ -52,7 +53,7 @@ def test_a_long_text_splits_as_its_parts_do(prose):
 def test_windows_own_each_word_once(seed):
     rng = Random(seed)
     text = " ".join("x" * rng.choice([1, 3, 9, 200]) for _ in range(rng.randrange(1, 900)))
-    found = list(windows(text, Bounds(0, len(text))))
+    found = list(windows(Sentence.read(text)))
     owned = [window.sentence.starts[word] for window in found for word in window.own]
     assert owned == list(Sentence.read(text).starts)
     assert max(len(window.sentence) for window in found) <= 120

@@ -4,7 +4,7 @@ Only sentences of the same length share a batch. Nothing is padded, so a sentenc
 same to the last bit in any batch.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from ...lexicon.frames import FrameType, Lexicon
 from ...lexicon.units import Match
 from ...models.manifest import TOKENIZER_FILE
 from ...text.words import Sentence
-from ..base import Role
+from ..base import Role, Wanted
 from ..session import Floats, Graph
 from .features import Features, Featurizer, flag_array
 
@@ -51,7 +51,7 @@ class OnePassEngine:
         return [reading.triggers for reading in readings]
 
     def frames(
-        self, asked: Sequence[tuple[_Reading, int]], wanted: Collection[str] | None
+        self, asked: Sequence[tuple[_Reading, int, Wanted]]
     ) -> list[tuple[str, float] | None]:
         return run_batches(self._frames, asked, [1] * len(asked), budget=_BATCH_TRIGGERS, threads=1)
 
@@ -79,9 +79,9 @@ class OnePassEngine:
             readings.append(_Reading(features.candidates, states[own], words[own], triggers))
         return readings
 
-    def _frames(self, asked: list[tuple[_Reading, int]]) -> list[tuple[str, float] | None]:
-        logits, by_kind = self.frame_head(states=np.array([r.states[word] for r, word in asked]))
-        found = [(i, *pair) for i, (r, word) in enumerate(asked) for pair in r.candidates[word]]
+    def _frames(self, asked: list[tuple[_Reading, int, Wanted]]) -> list[tuple[str, float] | None]:
+        logits, by_kind = self.frame_head(states=np.array([r.states[word] for r, word, _ in asked]))
+        found = [(i, *pair) for i, (r, word, _) in enumerate(asked) for pair in r.candidates[word]]
         rows, frames, kinds = np.array(found, np.int64).reshape(-1, 3).T
         # A frame gets the largest bonus among its candidates.
         np.maximum.at(logits, (rows, frames), logits[rows, frames] + by_kind[rows, kinds])

@@ -1,6 +1,6 @@
 """The three stages as prompts to T5."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from math import prod
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..._util.threads import run_batches
 from ...lexicon.frames import FrameType, Lexicon
 from ...lexicon.units import Fit, Match, choose_unit
 from ...text.words import Sentence
-from ..base import Role
+from ..base import Role, Wanted
 from . import prompts
 from .choices import FrameGrammar, Trie, TriggerGrammar
 from .decode import Choice, Grammar, decode
@@ -58,13 +58,17 @@ class T5Engine:
         return [grammar.triggers(path) for (_, grammar), path in zip(tasks, paths, strict=True)]
 
     def frames(
-        self, asked: Sequence[tuple[_Reading, int]], wanted: Collection[str] | None
+        self, asked: Sequence[tuple[_Reading, int, Wanted]]
     ) -> list[tuple[str, float] | None]:
         answers: list[tuple[str, float] | None] = [None] * len(asked)
         tasks = {}
-        for index, ((sentence, matches, _), word) in enumerate(asked):
+        for index, ((sentence, matches, _), word, wanted) in enumerate(asked):
             hints = partial(prompts.hints, self._lexicon, sentence, word)
-            listed = [match.frame for match in matches[word] if match.fit >= Fit.WORD]
+            # T5 is not told of a particle that is far from its verb, and would overlook it.
+            fitting = [match for match in matches[word] if match.stranded] or [
+                match for match in matches[word] if match.fit >= Fit.WORD
+            ]
+            listed = [match.frame for match in fitting]
             # Hints that rest on a stem alone are often all wrong, so then any frame may be chosen.
             hinted = hints() if listed and self._allow_hints else []
             allowed = list(dict.fromkeys(hinted + listed))
@@ -74,7 +78,9 @@ class T5Engine:
                 answers[index] = allowed[0], 1.0
             else:
                 grammar = FrameGrammar(self.vocabulary, allowed) if allowed else self._any_frame
-                tasks[index] = prompts.frame_prompt(sentence, word, hints()), grammar
+                added = [m.frame for m in fitting if m.stranded or m.origin != "framenet"]
+                shown = list(dict.fromkeys(hints() + added))
+                tasks[index] = prompts.frame_prompt(sentence, word, shown), grammar
         for index, path in zip(tasks, self.decode(list(tasks.values())), strict=True):
             answers[index] = path[-1].state.values[0], prod(choice.probability for choice in path)
         return answers
@@ -84,8 +90,8 @@ class T5Engine:
         for (sentence, matches, letters), word, frame in asked:
             if frame.name not in self._roles:
                 self._roles[frame.name] = role_trie(self.vocabulary, frame)
-            unit = choose_unit(matches[word], frame.name, sentence.words, word)
-            habits = Habits(sentence.words, word, frame, unit)
+            match = choose_unit(matches[word], frame.name, sentence.words, word)
+            habits = Habits(sentence.words, word, frame, match.unit if match else None)
             grammar = ElementGrammar(self.vocabulary, letters, habits, self._roles[frame.name])
             tasks.append((prompts.elements_prompt(sentence, word, frame), grammar))
         return [list(path[-1].state.done) for path in self.decode(tasks)]

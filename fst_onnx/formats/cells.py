@@ -1,0 +1,109 @@
+"""Cut a table's lines into rows of cells, whether or not its writer quoted them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice, tee
+from typing import NamedTuple
+
+from .._util.lines import Lines
+from ..errors import InputError
+from ..text.items import MAX_CHARACTERS, too_long
+
+_SAMPLE = 2000  # Lines that show whether a file quotes its cells.
+_QUOTED = re.compile(r'(?<![^\t\r\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
+_NO_DELIMITER = "\uffff"
+
+
+class Row(NamedTuple):
+    first: int
+    last: int
+    """The numbers of its first and last line."""
+    cells: list[str]
+
+
+class BadRow(InputError):
+    """The message starts with the row's line, and lacks only the file's name."""
+
+
+def quoted_rows(
+    lines: Lines, delimiter: str, *, strict: bool, typed: bool = False
+) -> Iterator[Row]:
+    """Rows by CSV's rules. A `typed` table has spaces after its delimiters: id, "some text"."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
+    numbers: list[int] = []
+
+    def texts() -> Iterator[str]:
+        for number, line in lines:
+            numbers[1:] = [number]
+            yield line
+
+    try:
+        for cells in csv.reader(
+            texts(), delimiter=delimiter, strict=strict, skipinitialspace=typed
+        ):
+            yield Row(numbers[0], numbers[-1], cells)
+            numbers.clear()
+    except csv.Error as error:
+        fault = too_long() if "field limit" in str(error) else f"bad quoting ({error})"
+        raise BadRow(f"line {numbers[0]}: {fault}") from None
+
+
+def loose_rows(
+    lines: Lines, delimiter: str, width: int, *, quotes: bool | None, may_wait: bool
+) -> Iterator[Row]:
+    """The rows of a TSV file, or of one column, where a cell's quotes may be part of its text.
+
+    Spreadsheets quote such cells and scripts do not. Unless `quotes` says which, each row is read
+    in the way that fits the table's `width`. Lines further on are looked at only if `may_wait`.
+    """
+    separator = delimiter if width > 1 or delimiter == "\t" else _NO_DELIMITER
+    (lines,) = tee(lines, 1)
+    has_bare_quotes: bool | None = None
+    for number, line in lines:
+        row = Row(
+            number, number, line.rstrip("\r\n").split(separator) if line.strip(" \r\n") else []
+        )
+        if quotes is not False and '"' in line:
+            if has_bare_quotes is None:
+                sample = islice(_ahead(lines), _SAMPLE * may_wait)
+                has_bare_quotes = '"' in _QUOTED.sub("", line + "".join(text for _, text in sample))
+            rest = chain([(number, line)], _ahead(lines))
+            try:
+                quoted = next(quoted_rows(rest, separator, strict=True))
+            except BadRow:
+                if quotes:
+                    raise
+                has_bare_quotes = True
+            else:
+                taken = [text for _, text in islice(_ahead(lines), quoted.last - number)]
+                if quotes or _is_quoted(row, quoted, [line, *taken], width, has_bare_quotes):
+                    if not quotes and taken and width == 1 and delimiter == "\t":
+                        _refuse_if_unsure(quoted, [line, *taken])
+                    row = quoted
+                    next(islice(lines, len(taken), len(taken)), None)
+        yield row
+
+
+def _ahead(lines: Lines) -> Lines:
+    """The lines still to come, without using them up."""
+    return tee(lines, 1)[0]
+
+
+def _is_quoted(plain: Row, quoted: Row, lines: list[str], width: int, bare_quotes: bool) -> bool:
+    if len(lines) > 1:
+        are_rows = all("\t" in line for line in lines if line.strip()) and len(plain.cells) == width
+        return not (are_rows or (width == 1 and bare_quotes))
+    if len(plain.cells) != len(quoted.cells):
+        return len(plain.cells) != width
+    return not bare_quotes or any(
+        a != b and '"' in b for a, b in zip(plain.cells, quoted.cells, strict=True)
+    )
+
+
+def _refuse_if_unsure(row: Row, lines: list[str]) -> None:
+    if '""' not in "".join(lines):
+        raise BadRow(
+            f"line {row.first}: a quotation mark is closed on line {row.last}; give --quotes if "
+            "those lines are one cell, or --no-quotes if each is a row"
+        )

@@ -1,0 +1,91 @@
+"""Find the row that names a table's columns, and never take a row of data for it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, tee
+
+from .._util.lines import Lines
+from ..errors import InputError
+from .base import ReadOptions
+from .cells import Row, quoted_rows
+from .records import TEXT_NAMES, folded, no_column
+
+_SEARCH = 10  # Rows.
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,:/ -]*")
+_SENTENCE = re.compile(r"\S+\s+\S+\s.*[.!]\s*", re.DOTALL)
+_NO_HEADER = "if the file has no header, give --no-header"
+
+
+def find_header(
+    lines: Lines, delimiters: str, source: str, options: ReadOptions
+) -> tuple[str, Row]:
+    """The delimiter and the header. `lines` must come from `tee`, and none is used up."""
+    probes = {delimiter: _filled_rows(lines, delimiter) for delimiter in delimiters}
+    if options.header is False:
+        return _widest({d: list(islice(rows, _SEARCH)) for d, rows in probes.items()})
+    wanted = {folded(options.text_column)} if options.text_column else set(TEXT_NAMES)
+    above: dict[str, list[Row]] = {delimiter: [] for delimiter in delimiters}
+    for _ in range(_SEARCH):
+        for delimiter, rows in probes.items():
+            if not (row := next(rows, None)):
+                continue
+            named = [at for at, cell in enumerate(row.cells) if folded(cell) in wanted]
+            if named and _are_titles(above[delimiter], row):
+                if not options.header and _is_data(row, named[0], rows):
+                    raise InputError(
+                        f"{source}, line {row.first} looks like data, not column names; "
+                        f"{_NO_HEADER}, or else --header"
+                    )
+                return delimiter, row
+            above[delimiter].append(row)
+    names = [name.strip() for name in _widest(above)[1].cells]
+    error = no_column(source, options.text_column or "text", names, "--text-column")
+    raise InputError(f"{error}; {_NO_HEADER}")
+
+
+def _filled_rows(lines: Lines, delimiter: str) -> Iterator[Row]:
+    rows = quoted_rows(tee(lines, 1)[0], delimiter, strict=False)
+    return (row for row in rows if "".join(row.cells).strip())
+
+
+def _widest(sample: dict[str, list[Row]]) -> tuple[str, Row]:
+    """The delimiter that cuts most rows alike, and the first of those rows."""
+    choices = []
+    for delimiter, rows in sample.items():
+        widths = [len(row.cells) for row in rows]
+        usual = max(widths, key=widths.count, default=0)
+        # Prose has commas too, but not as many in every row, and with a space after them.
+        is_table = usual > 1 and 2 * widths.count(usual) > len(rows)
+        first = rows[widths.index(usual)] if rows else Row(0, 0, [])
+        is_table &= not all(cell.startswith(" ") for cell in first.cells[1:]) or len(rows) > 2
+        choices.append((is_table, delimiter, first))
+    is_table, delimiter, first = max(choices, key=lambda choice: choice[0])
+    return delimiter, first if is_table else first._replace(cells=[delimiter.join(first.cells)])
+
+
+def _are_titles(rows: Sequence[Row], header: Row) -> bool:
+    """Whether the rows above a header are notes, and not the start of the table."""
+    is_apart = bool(rows) and rows[-1].last + 1 < header.first
+    if is_apart and not any(map(_NUMBER.fullmatch, header.cells)):
+        return True
+
+    def is_title(cells: list[str]) -> bool:
+        is_narrow = len(cells) < len(header.cells) or sum(map(bool, cells)) < 2 <= len(header.cells)
+        return is_narrow or cells[0].startswith(("#", "sep=")) or cells[0].endswith(":")
+
+    return all(is_title(row.cells) for row in rows)
+
+
+def _is_data(row: Row, text: int, below: Iterator[Row]) -> bool:
+    """Whether a row is like those below it, with a label or a sentence where `text` was sought."""
+    if _SENTENCE.fullmatch(row.cells[text]):
+        return True
+    if not any(_NUMBER.fullmatch(cell) or cell.strip().count(" ") > 1 for cell in row.cells):
+        return False
+    rows = [one.cells for one in islice(below, _SEARCH) if len(one.cells) == len(row.cells)]
+    is_prose = [any(" " in cells[at].strip() for cells in rows) for at in range(len(row.cells))]
+    if is_prose[text]:
+        # A name may be a question, and another column's name a year, but seldom the first's.
+        return " " in row.cells[text].strip() and bool(_NUMBER.fullmatch(row.cells[0]))
+    sentences = (cell.strip().count(" ") > 1 for cell in row.cells)
+    return any(is_prose) or (not rows and any(sentences))
