@@ -10,7 +10,7 @@ WORK = HERE / ".work"
 PEERS = {
     "upstream": ("3.11", ["frame-semantic-transformer==1.1.0", "setuptools<81"]),
     "ctranslate2": ("3.14", ["ctranslate2", "torch", "transformers<5", "sentencepiece"]),
-    "optimum": ("3.13", ["optimum-onnx[onnxruntime]"]),
+    "optimum": ("3.11", ["optimum-onnx[onnxruntime]"]),
 }
 
 

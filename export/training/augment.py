@@ -132,8 +132,15 @@ def drop_punctuation(sentence: Annotated, _: Random) -> Annotated:
     return substitute(sentence, re.compile(r" ?[,;:](?= )"), "")
 
 
-def upper(sentence: Annotated, _: Random) -> Annotated:
-    return substitute(sentence, re.compile("[a-z]+"), str.upper)
+def upper(sentence: Annotated, rng: Random) -> Annotated:
+    """Shout one word. A whole sentence in capitals is put in sentence case before it is read."""
+    return _change_word(sentence, rng, str.upper)
+
+
+def title(sentence: Annotated, rng: Random) -> Annotated:
+    """As in a headline, where short words may be left in lower case."""
+    initial = r"(?<![\w'’])(?!n['’]t)[a-z]" + rng.choice(["", "(?=[a-z]{3})"])
+    return substitute(sentence, re.compile(initial), str.upper)
 
 
 AUGMENTATIONS: list[tuple[float, Callable[[Annotated, Random], Annotated]]] = [
@@ -149,7 +156,8 @@ AUGMENTATIONS: list[tuple[float, Callable[[Annotated, Random], Annotated]]] = [
     (0.5, lambda sentence, _: natural(sentence)),
     (0.04, drop_apostrophes),
     (0.1, lambda sentence, _: lower(sentence)),
-    (0.02, upper),
+    (0.04, upper),
+    (0.05, title),
 ]
 
 

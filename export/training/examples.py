@@ -1,6 +1,7 @@
 """Gold sentences in the engines' terms, and batches of like length."""
 
 from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,15 @@ from fst_onnx.engines.session import Ints
 from fst_onnx.lexicon.frames import FrameType, Lexicon
 from fst_onnx.text.windows import Window, windows
 from fst_onnx.text.words import Sentence
+
+
+class View(Enum):
+    """Which lexical units the encode-once model is shown for a sentence."""
+
+    EXTENDED = auto()
+    FRAMENET = auto()
+    UNMARKED = auto()
+    """The extended lexicon's too, though the sentence was annotated without them."""
 
 
 class Target(NamedTuple):
@@ -27,12 +37,17 @@ class Example(NamedTuple):
     complete: bool
     lexicon: Lexicon
     triggers_only: bool = False
+    view: View = View.EXTENDED
 
 
-def to_examples(golds: Iterable[Annotated], lexicon: Lexicon) -> list[Example]:
+def to_examples(
+    golds: Iterable[Annotated], lexicon: Lexicon, view: View = View.EXTENDED
+) -> list[Example]:
     """An example for each window of each sentence, which is how the parser reads a long one."""
     return [
-        Example(window.sentence, list(_targets(gold, window, lexicon)), gold.complete, lexicon)
+        Example(
+            window.sentence, [*_targets(gold, window, lexicon)], gold.complete, lexicon, view=view
+        )
         for gold in golds
         for window in windows(Sentence.read(gold.text))
     ]

@@ -29,6 +29,18 @@ def read_inventory(name: str) -> Inventory:
     return Inventory(build_lexicon(frames, common_words(texts)), definitions, credit)
 
 
+def with_frames(inventory: Inventory, path: Path) -> Inventory:
+    """An inventory with a JSON file's frames as well, in place of any of the same name."""
+    frames, definitions = _read_json(path)
+    merged = inventory.lexicon.frames | {frame.name: frame for frame in frames}
+    if len({name.lower() for name in merged}) < len(merged):
+        raise InputError(f"{path}: a name differs from a known frame's only in letter case")
+    lexicon = build_lexicon(list(merged.values()), inventory.lexicon.stems)
+    return Inventory(
+        lexicon, inventory.definitions | definitions, f"{inventory.credit}; {path.name}"
+    )
+
+
 def _read_json(path: Path) -> tuple[list[FrameType], dict[str, str]]:
     try:
         records = json.loads(path.read_bytes())

@@ -1,7 +1,8 @@
 """The training loop of both engines: a mix of sources, a budget, checkpoints and resuming."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from random import Random
@@ -19,11 +20,12 @@ from fst_onnx.datasets.annotations import Annotated
 from fst_onnx.errors import InputError
 from fst_onnx.lexicon.frames import Lexicon
 
-from .examples import Example, to_examples
-from .sources import Plan, Rounds, Source, allot
+from .examples import Example, View, to_examples
+from .sources import SEED_STEP, Plan, Rounds, Source, allot
 
 STATE_FILE = "training-state.pt"
 CURVE_FILE = "curve.jsonl"
+FRAMENET_DEV = "framenet"
 _WARM_UP = 0.03
 _AVERAGE_EVERY = 8
 _SAVE_SECONDS = 120
@@ -52,6 +54,21 @@ class Learner(Protocol):
     def save(self, folder: Path) -> None: ...
 
 
+type Scores = dict[str, dict[str, float]]
+"""For each set of dev sentences, the figure of each stage."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A run lasts `steps` if they are given, which makes it repeatable, and else `minutes`."""
+
+    minutes: float
+    steps: int | None = None
+    checks: int = 10
+    most_lost: float = 0.02
+    """On FrameNet's dev set, at any stage, by a checkpoint that is kept."""
+
+
 @dataclass
 class Progress:
     done: float = 0.0
@@ -61,13 +78,15 @@ class Progress:
     checks: int = 0
     best: float = -1.0
     drawn: dict[str, int] = field(default_factory=dict)
+    before: Scores = field(default_factory=dict)
+    kept: Scores = field(default_factory=dict)
 
 
 class Trainer:
     """Trains into `folder`, going on from the state that an earlier run left there."""
 
-    def __init__(self, learner: Learner, folder: Path, device: torch.device) -> None:
-        self.learner, self.folder, self.device = learner, folder, device
+    def __init__(self, learner: Learner, folder: Path, device: torch.device, seed: int) -> None:
+        self.learner, self.folder, self.device, self.seed = learner, folder, device, seed
         self.model = learner.model.to(device)
         self.optimizer = torch.optim.AdamW(
             learner.parameter_groups(), betas=(0.9, 0.98), fused=True
@@ -84,23 +103,33 @@ class Trainer:
     def run(
         self,
         sources: Sequence[Source],
-        dev: Sequence[Annotated],
-        minutes: float,
-        checks: int,
+        devs: Mapping[str, Sequence[Annotated]],
+        budget: Budget,
         workers: int,
     ) -> Progress:
-        """Train until `minutes` are spent in all, scoring on dev `checks` times.
+        """Train until the budget is spent in all. The last of `devs` calibrates the model.
 
         `workers` processes make the batches ahead of time. With none, this process does.
         """
         progress = self.progress
-        dev_examples = to_examples(dev, self.learner.lexicon)
+        views = {FRAMENET_DEV: View.FRAMENET}
+        dev = {
+            name: to_examples(sentences, self.learner.lexicon, views.get(name, View.EXTENDED))
+            for name, sentences in devs.items()
+        }
+        if not progress.steps:
+            progress.before = self._scores(dev)
         # A budget changed on resuming spreads the rest of the schedule over the time left.
-        pace = (1 - progress.done) / max(minutes * 60 - progress.seconds, 1e-3)
+        left = (
+            budget.steps - progress.steps
+            if budget.steps
+            else budget.minutes * 60 - progress.seconds
+        )
+        pace, checks = (1 - progress.done) / max(left, 1e-3), budget.checks
         self._save_state()
         saved = monotonic()
         loader = DataLoader(
-            Rounds(sources, self.learner.lexicon, self.learner.batches),
+            Rounds(sources, self.learner.lexicon, self.learner.batches, self.seed),
             batch_size=None,
             sampler=self._plans(sources),
             collate_fn=list,
@@ -111,12 +140,12 @@ class Trainer:
         rounds = iter(loader)
         with tqdm(total=100, initial=int(progress.done * 100), unit="%", disable=None) as bar:
             while progress.done < 1:
-                loss = self._round(rounds, pace)
+                loss = self._round(rounds, pace, budget.steps)
                 bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
                 bar.update(int(progress.done * 100) - bar.n)
                 due = int(progress.done * checks) > progress.checks
                 if due:
-                    self._check(dev_examples, sources, loss)
+                    self._check(dev, sources, loss, budget.most_lost)
                     progress.checks = int(progress.done * checks)
                 if due or monotonic() - saved > _SAVE_SECONDS:
                     self._save_state()
@@ -130,11 +159,11 @@ class Trainer:
             progress.rounds += 1
             yield Plan(progress.rounds - 1, stretches)
 
-    def _round(self, rounds: Iterator[list[Any]], pace: float) -> float:
+    def _round(self, rounds: Iterator[list[Any]], pace: float, steps: int | None) -> float:
         progress = self.progress
         clock = monotonic()
         batches = next(rounds)
-        torch.manual_seed(progress.steps)
+        torch.manual_seed(progress.steps + self.seed * SEED_STEP)
         self.model.train()
         if not batches and not progress.steps:
             raise InputError("the training sentences hold none of the inventory's frames")
@@ -143,7 +172,9 @@ class Trainer:
             losses.append(self._step(batch))
             spent, clock = monotonic() - clock, monotonic()
             progress.seconds += spent
-            progress.done = min(progress.done + spent * pace, 1.0)
+            gained = (1 if steps else spent) * pace
+            is_over = steps and progress.steps >= steps
+            progress.done = 1.0 if is_over else min(progress.done + gained, 1.0)
             if progress.done == 1:
                 break
         return float(sum(losses)) / max(len(losses), 1)
@@ -164,21 +195,36 @@ class Trainer:
         self.progress.steps += 1
         return loss.detach()
 
-    def _check(self, dev: list[Example], sources: Sequence[Source], loss: float) -> None:
-        """Score the running average of the weights, and keep it if it is the best so far."""
-        progress = self.progress
+    def _scores(self, dev: Mapping[str, list[Example]]) -> Scores:
+        """Those of the running average of the weights."""
+        with self._averaged(), torch.no_grad(), self._autocast():
+            return {name: self.learner.dev_scores(examples) for name, examples in dev.items()}
+
+    @contextmanager
+    def _averaged(self) -> Iterator[None]:
         self.learner.model = self.average.module.eval()
-        with torch.no_grad(), self._autocast():
-            scores = self.learner.dev_scores(dev)
-        if sum(scores.values()) > progress.best:
-            progress.best = sum(scores.values())
-            # Each file arrives whole, so that a kill cannot cost the best checkpoint.
-            with staged(self.folder, merge=True) as partial:
-                self.learner.save(partial)
+        yield
         self.learner.model = self.model
+
+    def _check(
+        self, dev: Mapping[str, list[Example]], sources: Sequence[Source], loss: float, most: float
+    ) -> None:
+        """Keep the weights if they are the best so far, and have not forgotten FrameNet."""
+        progress, every = self.progress, self._scores(dev)
+        before, now = (scores.get(FRAMENET_DEV, {}) for scores in (progress.before, every))
+        is_safe = all(now[stage] >= figure - most for stage, figure in before.items())
+        total = sum(sum(scores.values()) for scores in every.values()) / len(every)
+        if is_safe and total > progress.best:
+            progress.best, progress.kept = total, every
+            # Each file arrives whole, so that a kill cannot cost the best checkpoint.
+            with self._averaged(), staged(self.folder, merge=True) as partial:
+                self.learner.save(partial)
+        *others, last = every
+        scores = every[last] | {f"{n} {stage}": x for n in others for stage, x in every[n].items()}
         epochs = {s.name: round(progress.drawn[s.name] / len(s.sentences), 2) for s in sources}
         figures = {name: round(value, 4) for name, value in {"loss": loss, **scores}.items()}
-        line = json.dumps({"minutes": round(progress.seconds / 60, 1), **figures, "epochs": epochs})
+        spent = {"minutes": round(progress.seconds / 60, 1), "steps": progress.steps}
+        line = json.dumps({**spent, **figures, "epochs": epochs})
         tqdm.write(line)
         with (self.folder / CURVE_FILE).open("a", encoding="utf-8") as curve:
             print(line, file=curve)

@@ -10,15 +10,22 @@ from fst_onnx.datasets import framenet
 from fst_onnx.datasets.annotations import Annotated
 from fst_onnx.datasets.gold import read_annotations
 from fst_onnx.errors import InputError
+from fst_onnx.lexicon.framenet import has_framenet
 from fst_onnx.lexicon.frames import Lexicon
 from fst_onnx.parser import Parser
 
 from . import propbank
+from .examples import View
+from .loop import FRAMENET_DEV
 from .recipe import Recipe
 from .sources import Source
 
 # Exemplar sentences drawn for each sentence of running text, in equal parts of the run.
-_EXEMPLARS = {"t5": (4, 3, 2), "onepass": (8,)}
+# An anchored model has learned them already.
+_EXEMPLARS = {"t5": (4, 3, 2), "onepass": (8,), "anchored": (3,)}
+_WIDE_DRAWS, _SENSE_DRAWS, _WIDE_DEV_EVERY = 5, 2, 25
+_BOTH_LEXICONS = View.FRAMENET, View.FRAMENET, View.UNMARKED
+_DATA = Path(__file__).parents[1] / "data"
 _PROPBANK_SHARE = 0.15
 _DEV_EVERY = 10
 _TRIGGER_DRAWS = 2.5
@@ -27,22 +34,34 @@ _UNLABELLED = "everyday", "unannotated"
 _MOST_EPOCHS = 12  # Of FrameNet's running text, which a longer run would learn by heart.
 
 
-def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source], list[Annotated]]:
-    """The training sources and the dev sentences. No held-out sentence is in any source."""
+def gather(
+    recipe: Recipe, lexicon: Lexicon, engine: str, *, anchored: bool = False
+) -> tuple[list[Source], dict[str, list[Annotated]]]:
+    """The training sources, and the dev sentences by name. No held-out sentence is in a source."""
     own = [s for path in recipe.train for s in read_annotations(Path(path), lexicon)]
     dev = read_annotations(Path(recipe.dev), lexicon) if recipe.dev else []
     if own and not dev:
         dev = [sentence for sentence in own if sentence.annotations][::_DEV_EVERY]
+    devs: dict[str, list[Annotated]] = {}
     held_out = list(dev)
     sources = [Source("own", own, (1,))] if own else []
     if recipe.framenet:
-        framenet_dev = framenet.read_split("dev")
-        dev = dev or framenet_dev
-        held_out += framenet_dev + framenet.read_split("test")
         most = _MOST_EPOCHS if recipe.exemplars else math.inf
-        sources.append(Source("train", framenet.read_split("train"), (1,), most_epochs=most))
+        train = framenet.read_split("train")
+        sources.append(Source("train", train, (1,), most_epochs=most, views=_BOTH_LEXICONS))
         if recipe.exemplars:
-            sources.append(Source("exemplars", framenet.read_exemplars(), _EXEMPLARS[engine]))
+            exemplars = framenet.read_exemplars()
+            draws = _EXEMPLARS["anchored" if anchored else engine]
+            sources.append(Source("exemplars", exemplars, draws, views=_BOTH_LEXICONS))
+        # T5 is not told which words a lexicon lists, so it could not keep to FrameNet's on request.
+        if engine == "onepass" and has_framenet(lexicon):
+            wide, senses = (_labelled(name, lexicon) for name in ("wide", "senses"))
+            held_out += devs.setdefault("wide", wide[::_WIDE_DEV_EVERY])
+            sources.append(Source("wide", wide, (_WIDE_DRAWS,), most_epochs=_MOST_EPOCHS))
+            sources.append(Source("senses", senses, (_SENSE_DRAWS,), most_epochs=_MOST_EPOCHS))
+        held_out += devs.setdefault(FRAMENET_DEV, framenet.read_split("dev"))
+        held_out += framenet.read_split("test")
+    devs |= {"own": dev} if dev else {}
     borrowed = [sentence for path in recipe.conll for sentence in propbank.read_conll(Path(path))]
     if recipe.propbank:
         borrowed += propbank.read_frames(find_corpus("propbank") / "frames")[2]
@@ -55,8 +74,8 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
     if borrowed:
         # Beside other data it is a stage of its own, at the start. Alone, it is the whole run.
         stage = (1.0,) if alone else (1e6,) + (0.0,) * round(1 / _PROPBANK_SHARE - 1)
-        if not dev:
-            held_out = dev = borrowed[::_DEV_EVERY]
+        if not devs:
+            held_out = devs["propbank"] = borrowed[::_DEV_EVERY]
         sources.append(Source("propbank", borrowed, stage))
 
     seen = {sentence.fingerprint for sentence in held_out}
@@ -66,7 +85,11 @@ def gather(recipe: Recipe, lexicon: Lexicon, engine: str) -> tuple[list[Source],
     sources = [source for source in kept if source.sentences]
     if not any(s.annotations for source in sources for s in source.sentences):
         raise InputError("there is nothing to train on that is not also a dev sentence")
-    return _for_t5(sources, *recipe.teachers) if engine == "t5" else sources, dev
+    return _for_t5(sources, *recipe.teachers) if engine == "t5" else sources, devs
+
+
+def _labelled(name: str, lexicon: Lexicon) -> list[Annotated]:
+    return read_annotations(_DATA / f"{name}.jsonl.gz", lexicon)
 
 
 def _for_t5(sources: list[Source], teacher: str | None = None) -> list[Source]:

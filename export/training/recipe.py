@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from fst_onnx._util.staging import staged
 from fst_onnx.errors import InputError
+from fst_onnx.lexicon.framenet import has_framenet
+from fst_onnx.lexicon.frames import Lexicon
 
 from .loop import STATE_FILE
 from .onepass.start import Sizes
@@ -23,7 +25,8 @@ class Recipe:
     train: Sequence[str] = ()
     dev: str | None = None
     inventory: str | None = None
-    framenet: bool = True
+    framenet: bool | None = True
+    """None leaves it to `decided`."""
     exemplars: bool = True
     propbank: bool = False
     conll: Sequence[str] = ()
@@ -33,35 +36,40 @@ class Recipe:
     head: int | None = None
     heads_from: str | None = None
     freeze: int = 0
+    add_frames: str | None = None
+    seed: int = 0
 
-    @classmethod
-    def of(cls, *, framenet: bool | None = None, **choices: Any) -> Self:
-        """By default FrameNet is trained on, unless other data or other frames are given."""
-        if framenet is None:
-            framenet = not choices.get("train") and choices.get("inventory") in (None, "framenet")
-        return cls(framenet=framenet, **choices)
+    def decided(self, lexicon: Lexicon) -> Self:
+        """By default a model of FrameNet's frames trains on FrameNet, so as not to forget it."""
+        return replace(self, framenet=has_framenet(lexicon)) if self.framenet is None else self
 
     def save(self, folder: Path) -> None:
         with staged(folder / RECIPE_FILE) as partial:
             partial.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
 
-    def check_folder(self, folder: Path) -> None:
-        """Raise InputError unless `folder` is empty, or holds a run of this recipe."""
+    def check_folder(self, folder: Path) -> Self:
+        """This recipe, with what it leaves open taken from the run that `folder` holds, if any.
+
+        Raises:
+            InputError: The folder holds something else.
+        """
         if not (folder / RECIPE_FILE).exists():
             if any(not path.name.startswith(".") for path in folder.iterdir()):
                 raise InputError(
                     f"{folder} is not empty, and holds no run to resume; give a new folder"
                 )
-            return
+            return self
         stored = json.loads((folder / RECIPE_FILE).read_bytes())
         if teacher := stored.pop("teacher", None):  # As releases before 0.3.0 wrote it.
             stored["teachers"] = [teacher]
-        earlier, now = json.loads(json.dumps([asdict(Recipe("")) | stored, asdict(self)]))
+        own = replace(self, framenet=stored["framenet"]) if self.framenet is None else self
+        earlier, now = json.loads(json.dumps([asdict(Recipe("")) | stored, asdict(own)]))
         for name, value in now.items():
             if earlier[name] != value:
                 raise InputError(f"{folder} holds a run with {name} = {earlier[name]!r}")
         if any(folder.glob("*.safetensors")) and not (folder / STATE_FILE).exists():
             raise InputError(f"{folder} has lost {STATE_FILE}; train --from it into a new folder")
+        return own
 
     @property
     def sizes(self) -> Sizes:

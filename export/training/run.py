@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import sys
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from fst_onnx._util.staging import discard_partial, staged
 from fst_onnx.datasets import framenet
 from fst_onnx.errors import InputError
 from fst_onnx.lexicon.build import build_lexicon
+from fst_onnx.lexicon.framenet import has_framenet
 from fst_onnx.lexicon.frames import LEXICON_FILE, Lexicon
 from fst_onnx.lexicon.inventory import Inventory
 from fst_onnx.models.catalog import resolve
@@ -26,8 +28,8 @@ from fst_onnx.parser import Parser
 from ..checkpoints import FRAMENET_LOADER, Loaded, load
 from ..onepass.model import OnePassModel
 from . import propbank
-from .inventories import read_inventory
-from .loop import STATE_FILE, Learner, Progress, Trainer
+from .inventories import read_inventory, with_frames
+from .loop import STATE_FILE, Budget, Learner, Progress, Trainer
 from .mix import gather
 from .onepass.learner import OnePassLearner
 from .onepass.start import starting_model
@@ -41,9 +43,8 @@ _GPU_SCALE = 8
 def finetune(
     recipe: Recipe,
     folder: Path,
+    budget: Budget,
     *,
-    minutes: float,
-    checks: int,
     device: str | None,
     threads: int,
     scale: int | None,
@@ -57,9 +58,9 @@ def finetune(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with exclusive(folder / STATE_FILE):
-            recipe.check_folder(folder)
+            recipe = recipe.check_folder(folder)
             discard_partial(folder)
-            return _train(recipe, folder, minutes, checks, device, threads, scale)
+            return _train(recipe, folder, budget, device, threads, scale)
     finally:
         if is_new and not any(folder.iterdir()):  # The run was refused before it began.
             folder.rmdir()
@@ -68,8 +69,7 @@ def finetune(
 def _train(
     recipe: Recipe,
     folder: Path,
-    minutes: float,
-    checks: int,
+    budget: Budget,
     device: str | None,
     threads: int,
     scale: int | None,
@@ -79,15 +79,16 @@ def _train(
     # A GPU outruns one core's supply of batches. Workers are forked, which is safe only on Linux.
     workers = threads - 1 if on_gpu and sys.platform == "linux" else 0
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    torch.manual_seed(0)
+    torch.manual_seed(recipe.seed)
     torch.set_num_threads(threads - workers)
     torch.backends.cuda.enable_cudnn_sdp(False)  # It would build a kernel for each batch shape.
     torch.set_flush_denormal(True)  # Denormal gradients are many times slower on a CPU.
     loaded = load(resolve(recipe.start))
     inventory = _inventory(recipe, loaded, folder)
+    recipe = recipe.decided(inventory.lexicon)
     engine = "onepass" if isinstance(loaded.model, BertModel | OnePassModel) else "t5"
     helpers = _helpers(recipe, inventory.lexicon, engine)
-    stages, dev = gather(recipe, inventory.lexicon, engine)
+    stages, dev = gather(recipe, inventory.lexicon, engine, anchored=_is_anchored(recipe, loaded))
     open_wordnet()
     for one in loaded, *helpers.values():
         one.model.to(chosen)
@@ -103,9 +104,16 @@ def _train(
             learner.model.save_config(partial)
     gc.freeze()  # The corpus is millions of objects that every collection would walk again.
     try:
-        return Trainer(learner, folder, chosen).run(stages, dev, minutes, checks, workers)
+        return Trainer(learner, folder, chosen, recipe.seed).run(stages, dev, budget, workers)
     finally:
         gc.unfreeze()
+
+
+def _is_anchored(recipe: Recipe, loaded: Loaded) -> bool:
+    """Whether the run adapts a model that parses FrameNet already, and has no better teacher."""
+    is_changed = recipe.teachers or recipe.heads_from or any(recipe.sizes)
+    is_adapted = recipe.framenet and isinstance(loaded.model, OnePassModel) and not is_changed
+    return bool(is_adapted) and has_framenet(loaded.inventory().lexicon)
 
 
 def _helpers(recipe: Recipe, lexicon: Lexicon, engine: str) -> dict[str, Loaded]:
@@ -145,7 +153,8 @@ def _device(name: str | None) -> torch.device:
 def _inventory(recipe: Recipe, loaded: Loaded, folder: Path) -> Inventory:
     if (folder / STATE_FILE).exists() and (folder / LEXICON_FILE).exists():
         return Inventory.load(folder)
-    return read_inventory(recipe.inventory) if recipe.inventory else loaded.inventory()
+    inventory = read_inventory(recipe.inventory) if recipe.inventory else loaded.inventory()
+    return with_frames(inventory, Path(recipe.add_frames)) if recipe.add_frames else inventory
 
 
 def _learner(
@@ -172,12 +181,16 @@ def _learner(
         return T5Learner(model, loaded.tokenizer, lexicon, scale)
     if foreign:
         raise InputError("the encode-once model learns from PropBank only with its --inventory")
-    if (folder / STATE_FILE).exists() and (folder / CONFIG_FILE).exists():
-        # The state has the weights, and the config their shape, even if `start` has changed since.
-        model = OnePassModel.build(json.loads((folder / CONFIG_FILE).read_bytes()), lexicon)
-    else:
-        sentences = [sentence for source in sources for sentence in source.sentences]
+    sentences = [sentence for source in sources for sentence in source.sentences]
+    teachers = [helpers[name] for name in recipe.teachers]
+    anchor, anchored = None, _is_anchored(recipe, loaded)
+    is_resumed = (folder / STATE_FILE).exists() and (folder / CONFIG_FILE).exists()
+    if anchored or not is_resumed:
         donor = helpers.get(recipe.heads_from or "")
         model = starting_model(loaded, inventory, recipe.sizes, donor, sentences)
-    teachers = [helpers[name] for name in recipe.teachers]
-    return OnePassLearner(replace(loaded, model=model), lexicon, scale, teachers, recipe.freeze)
+        anchor = deepcopy(model) if anchored else None
+    if is_resumed:
+        # The state has the weights, and the config their shape, even if `start` has changed since.
+        model = OnePassModel.build(json.loads((folder / CONFIG_FILE).read_bytes()), lexicon)
+    own = replace(loaded, model=model)
+    return OnePassLearner(own, lexicon, scale, teachers, recipe.freeze, anchor)

@@ -14,8 +14,9 @@ from fst_onnx.parser import Parser
 from fst_onnx.text.words import trigger_words
 
 from .augment import augment
-from .examples import Example, to_examples
+from .examples import Example, View, to_examples
 
+SEED_STEP = 10**8  # Keeps the numbers that one seed leads to apart from those of the next.
 _MOST_REPEATS = 8  # In one round. More would fill a batch with copies of one sentence.
 _HEAD_START = 0.05  # The share of its epochs that a rationed source may use at once.
 
@@ -34,18 +35,20 @@ class Source:
     """Marks the frames that the sentences lack, as they are drawn."""
     most_epochs: float = math.inf
     """A run that would draw more than this spreads them evenly over its length."""
+    views: Sequence[View] = (View.EXTENDED,)
+    """Each sentence that is drawn gets one of these."""
 
     def weight(self, progress: float) -> float:
         return self.weights[min(int(progress * len(self.weights)), len(self.weights) - 1)]
 
-    def take(self, drawn: range) -> list[Annotated]:
+    def take(self, drawn: range, seed: int = 0) -> list[Annotated]:
         """A stretch of an endless series of shuffled epochs."""
         taken: list[Annotated] = []
         while len(taken) < len(drawn):
             epoch, offset = divmod(drawn[len(taken)], len(self.sentences))
-            seed = epoch + self.triggers_only * 10**6 + bool(self.teacher) * 10**7
+            own = epoch + self.triggers_only * 10**6 + bool(self.teacher) * 10**7 + seed * SEED_STEP
             order = torch.randperm(
-                len(self.sentences), generator=torch.Generator().manual_seed(seed)
+                len(self.sentences), generator=torch.Generator().manual_seed(own)
             )
             taken += [self.sentences[i] for i in order[offset:][: len(drawn) - len(taken)].tolist()]
         return list(_completed(taken, self.teacher)) if self.teacher else taken
@@ -78,14 +81,15 @@ class Rounds(torch.utils.data.Dataset[list[Any]]):
     sources: Sequence[Source]
     lexicon: Lexicon
     batches: Callable[[list[Example], Random], list[Any]]
+    seed: int = 0
 
     def __getitem__(self, plan: Plan) -> list[Any]:
-        rng = Random(plan.number)
+        rng = Random(plan.number + self.seed * SEED_STEP)
         examples = [
-            example._replace(triggers_only=source.triggers_only)
+            example._replace(triggers_only=source.triggers_only, view=rng.choice(source.views))
             for source, stretch in zip(self.sources, plan.stretches, strict=True)
             for example in to_examples(
-                (augment(gold, rng) for gold in source.take(stretch)),
+                (augment(gold, rng) for gold in source.take(stretch, self.seed)),
                 source.lexicon or self.lexicon,
             )
         ]

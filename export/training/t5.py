@@ -102,7 +102,7 @@ class T5Learner:
         return list(map(Task, stages, *tokens, strict=True))
 
     def _texts(self, example: Example, rng: Random | None) -> Iterator[tuple[str, str, str]]:
-        sentence, targets, complete, lexicon, triggers_only = example
+        sentence, targets, complete, lexicon, triggers_only, _ = example
         if complete:
             output = prompts.marked(sentence, [target.trigger for target in targets])
             yield "trigger", prompts.trigger_prompt(sentence), output

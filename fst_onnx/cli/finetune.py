@@ -32,6 +32,12 @@ def _eights(context: click.Context, option: click.Parameter, width: int | None) 
 )
 @click.option("--minutes", type=click.FloatRange(0, min_open=True), default=60, help="Time budget.")
 @click.option(
+    "--steps", type=click.IntRange(1), help="A budget in place of time, to be repeatable."
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 10**6), default=0, help="Decides all that is random."
+)
+@click.option(
     "--train", type=_FILE, multiple=True, help="Your annotations, as `parse` writes them."
 )
 @click.option("--dev", type=_FILE, help="Annotations to score on.  [default: a tenth of --train]")
@@ -40,10 +46,17 @@ def _eights(context: click.Context, option: click.Parameter, width: int | None) 
     help="framenet, propbank, a folder of PropBank frame files, or a JSON file of frames.  "
     "[default: that of --from]",
 )
+@click.option("--add-frames", type=_FILE, help="A JSON file of frames to add to the model's own.")
 @click.option(
     "--framenet/--no-framenet",
     default=None,
-    help="Train on FrameNet.  [default: unless --train or another inventory is given]",
+    help="Train on FrameNet.  [default: if the model has its frames]",
+)
+@click.option(
+    "--most-lost",
+    type=click.FloatRange(0, 1),
+    default=0.02,
+    help="Keep no checkpoint that loses more than this on FrameNet's dev set.",
 )
 @click.option("--exemplars/--no-exemplars", default=True, help="Mix in FrameNet's exemplars.")
 @click.option("--propbank", is_flag=True, help="Begin with the examples in PropBank's frame files.")
@@ -74,6 +87,8 @@ def _eights(context: click.Context, option: click.Parameter, width: int | None) 
 def finetune(
     output: Path,
     minutes: float,
+    steps: int | None,
+    most_lost: float,
     batch: int | None,
     checks: int,
     device: str | None,
@@ -87,18 +102,30 @@ def finetune(
     fst-onnx finetune --from google-t5/t5-small --minutes 480 -o t5-checkpoint
     """
     with needs_extra("export", "finetune"):
+        from fst_onnx_export.training.loop import Budget
         from fst_onnx_export.training.recipe import Recipe
         from fst_onnx_export.training.run import finetune
 
     progress = finetune(
-        Recipe.of(**choices),
+        Recipe(**choices),
         output,
-        minutes=minutes,
-        checks=checks,
+        Budget(minutes, steps, checks, most_lost),
         device=device,
         threads=thread_count(threads),
         scale=batch,
     )
+    if progress.best < 0:
+        raise click.ClickException(
+            f"every checkpoint lost more than {most_lost} on FrameNet's dev set, so none was kept; "
+            "train for longer in a new folder, or raise --most-lost"
+        )
+    rows: list[list[object]] = [
+        [f"{name} dev: {stage}", figure, progress.kept[name][stage]]
+        for name, scores in progress.before.items()
+        for stage, figure in scores.items()
+        if name in progress.kept
+    ]
+    click.echo(common.table([["", "Before", "After"], *rows]) if rows else "", nl=bool(rows))
     common.tell(
         f"Trained for {progress.seconds / 60:.1f} minutes. The best checkpoint is in {output}; "
         f"next, run: fst-onnx export {output} -o MODEL"

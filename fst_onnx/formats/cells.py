@@ -2,9 +2,10 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice, tee
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from .._util.lines import Lines
 from ..errors import InputError
@@ -59,30 +60,39 @@ def loose_rows(
     """
     separator = delimiter if width > 1 or delimiter == "\t" else _NO_DELIMITER
     (lines,) = tee(lines, 1)
-    has_bare_quotes: bool | None = None
+    habits: _Habits | None = None
     for number, line in lines:
-        row = Row(
-            number, number, line.rstrip("\r\n").split(separator) if line.strip(" \r\n") else []
-        )
+        cells = line.rstrip("\r\n").split(separator) if line.strip(" \r\n") else []
+        row = Row(number, number, cells)
         if quotes is not False and '"' in line:
-            if has_bare_quotes is None:
+            if habits is None:
                 sample = islice(_ahead(lines), _SAMPLE * may_wait)
-                has_bare_quotes = '"' in _QUOTED.sub("", line + "".join(text for _, text in sample))
+                habits = _Habits.of(line + "".join(text for _, text in sample))
             rest = chain([(number, line)], _ahead(lines))
             try:
                 quoted = next(quoted_rows(rest, separator, strict=True))
             except BadRow:
                 if quotes:
                     raise
-                has_bare_quotes = True
+                habits = habits._replace(bare=True)
             else:
-                taken = [text for _, text in islice(_ahead(lines), quoted.last - number)]
-                if quotes or _is_quoted(row, quoted, [line, *taken], width, has_bare_quotes):
-                    if not quotes and taken and width == 1 and delimiter == "\t":
-                        _refuse_if_unsure(quoted, [line, *taken])
+                below = [text for _, text in islice(_ahead(lines), quoted.last - number)]
+                if quotes or _is_quoted(row, quoted, below, width, delimiter, habits):
                     row = quoted
-                    next(islice(lines, len(taken), len(taken)), None)
+                    deque(islice(lines, len(below)), maxlen=0)
         yield row
+
+
+class _Habits(NamedTuple):
+    """Whether a file has quotation marks that no spreadsheet would write, or ones that it would."""
+
+    bare: bool
+    doubled: bool
+
+    @classmethod
+    def of(cls, sample: str) -> Self:
+        doubled = any('""' in cell[1:-1] for cell in _QUOTED.findall(sample))
+        return cls('"' in _QUOTED.sub("", sample), doubled)
 
 
 def _ahead(lines: Lines) -> Lines:
@@ -90,20 +100,20 @@ def _ahead(lines: Lines) -> Lines:
     return tee(lines, 1)[0]
 
 
-def _is_quoted(plain: Row, quoted: Row, lines: list[str], width: int, bare_quotes: bool) -> bool:
-    if len(lines) > 1:
-        are_rows = all("\t" in line for line in lines if line.strip()) and len(plain.cells) == width
-        return not (are_rows or (width == 1 and bare_quotes))
-    if len(plain.cells) != len(quoted.cells):
-        return len(plain.cells) != width
-    return not bare_quotes or any(
-        a != b and '"' in b for a, b in zip(plain.cells, quoted.cells, strict=True)
+def _is_quoted(
+    plain: Row, quoted: Row, below: list[str], width: int, delimiter: str, habits: _Habits
+) -> bool:
+    """Choose between two readings of a line. The quoted one takes in the lines `below` too."""
+    if not below:
+        if len(plain.cells) != len(quoted.cells):
+            return len(plain.cells) != width
+        return habits.doubled or not habits.bare
+    if width > 1:
+        are_rows = all("\t" in line for line in below if line.strip())
+        return not (are_rows and len(plain.cells) == width)
+    if habits.doubled or habits.bare or delimiter != "\t" or '""' in "".join(below):
+        return habits.doubled or not habits.bare
+    raise BadRow(
+        f"line {quoted.first}: a quotation mark is closed on line {quoted.last}; give --quotes if "
+        "those lines are one cell, or --no-quotes if each is a row"
     )
-
-
-def _refuse_if_unsure(row: Row, lines: list[str]) -> None:
-    if '""' not in "".join(lines):
-        raise BadRow(
-            f"line {row.first}: a quotation mark is closed on line {row.last}; give --quotes if "
-            "those lines are one cell, or --no-quotes if each is a row"
-        )

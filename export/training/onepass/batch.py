@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst_onnx.engines.onepass.features import Features, Featurizer, flag_array
+from fst_onnx.lexicon.additions import extended_entries
 from fst_onnx.lexicon.frames import Lexicon
 from fst_onnx.lexicon.units import UnitIndex
 
 from ...vocabulary import plain_tokenizer
-from ..examples import Example, by_length, padded
+from ..examples import Example, View, by_length, padded
 
 NOT_ASKED = -1
 type Array = Any  # numpy as a batch is made, and torch once it is on the device.
@@ -38,6 +39,7 @@ class Batch(NamedTuple):
     """The learner's, then each teacher's."""
     real: Array  # (sentences, words): not padding
     complete: Array  # (sentences,)
+    plain: Array  # (sentences,): shown FrameNet's units only
     candidates: Array  # (sentence * words + word, frame, kind) in each row
     triggers: Array  # (sentences, words)
     targets: Targets
@@ -51,28 +53,45 @@ class Batcher:
 
     def __init__(self, tokenizers: Sequence[Any], lexicon: Lexicon, budget: int) -> None:
         self.featurizers = [Featurizer(plain_tokenizer(one), lexicon) for one in tokenizers]
-        self.units, self.budget = UnitIndex(lexicon), budget
+        self.plain, self.extended = (
+            UnitIndex(lexicon),
+            UnitIndex(lexicon, extended_entries(lexicon)),
+        )
+        self.budget = budget
 
     def __call__(self, examples: Sequence[Example]) -> list[Batch]:
         items = []
         for example in examples:
-            units = self.units.find(example.sentence.words)
+            index = self.plain if example.view is View.FRAMENET else self.extended
+            units = index.find(example.sentence.words)
             cuts = [cut(example.sentence, units) for cut in self.featurizers]
-            items.append((example, cuts))
-        batches = by_length(items, lambda item: len(item[1][0].pieces), self.budget)
+            unsure = [
+                word
+                for word, matches in enumerate(units if example.view is View.UNMARKED else ())
+                if any(match.origin == "extended" for match in matches)
+            ]
+            items.append(_Item(example, cuts, unsure))
+        batches = by_length(items, lambda item: len(item.cuts[0].pieces), self.budget)
         numbers = self.featurizers[0].numbers
-        return [_collate(b, numbers) for b in batches if any(example.targets for example, _ in b)]
+        return [_collate(b, numbers) for b in batches if any(item.example.targets for item in b)]
 
 
-def _collate(items: Sequence[tuple[Example, list[Features]]], numbers: Mapping[str, int]) -> Batch:
-    examples = [example for example, _ in items]
+class _Item(NamedTuple):
+    example: Example
+    cuts: list[Features]
+    unsure: list[int]
+    """The words of which the annotation cannot say that they are not triggers."""
+
+
+def _collate(items: Sequence[_Item], numbers: Mapping[str, int]) -> Batch:
+    examples = [item.example for item in items]
     lengths = np.array([len(example.sentence) for example in examples])
     real = np.arange(lengths.max()) < lengths[:, None]
     complete = np.array([example.complete for example in examples])
     found = [
         (row * real.shape[1] + word, *pair)
-        for row, (_, features) in enumerate(items)
-        for word, pairs in enumerate(features[0].candidates)
+        for row, item in enumerate(items)
+        for word, pairs in enumerate(item.cuts[0].candidates)
         for pair in pairs
     ]
     candidates = np.array(found, np.int64).reshape(-1, 3)
@@ -84,6 +103,8 @@ def _collate(items: Sequence[tuple[Example, list[Features]]], numbers: Mapping[s
     could_be = np.zeros(real.size, bool)
     could_be[candidates[:, 0]] = True
     unknown = could_be.reshape(real.shape) & ~complete[:, None]
+    for row, item in enumerate(items):
+        unknown[row, item.unsure] = True
     triggers = np.where(real & ~unknown, 0, NOT_ASKED)
     triggers[owners, words] = 1
 
@@ -94,9 +115,10 @@ def _collate(items: Sequence[tuple[Example, list[Features]]], numbers: Mapping[s
             role = target.frame.elements.index(name)
             ends[row, first], roles[row, first] = last, role
             tags[row, first : last + 1] = role + 1
-    cuts = [_pieces(cut) for cut in zip(*(features for _, features in items), strict=True)]
+    cuts = [_pieces(cut) for cut in zip(*(item.cuts for item in items), strict=True)]
     targets = Targets(owners, words, frames, ~complete[owners])
-    return Batch(cuts, real, complete, candidates, triggers, targets, ends, roles, tags)
+    plain = np.array([example.view is View.FRAMENET for example in examples])
+    return Batch(cuts, real, complete, plain, candidates, triggers, targets, ends, roles, tags)
 
 
 def _pieces(batch: Sequence[Features]) -> Pieces:

@@ -13,8 +13,9 @@ from fst_onnx.errors import InputError
 from fst_onnx.lexicon.frames import Lexicon
 
 from ...checkpoints import Loaded
+from ...onepass.model import OnePassModel
 from ...vocabulary import plain_tokenizer
-from ..examples import Example, on_device
+from ..examples import Example, View, on_device
 from .batch import Batch, Batcher
 from .losses import Reading, Scored, against_gold, against_teachers, yes_or_no
 
@@ -25,12 +26,14 @@ _BATCH_PIECES = 900
 _NOISE, _TAUGHT_NOISE = (0.03, 0.1), (0.01, 0.0)
 _SMALL_WIDTH = 384
 _LARGE_DROPOUT = 0.1
+_ANCHORED_RATE = 0.6
 
 
 class OnePassLearner:
     """`scale` multiplies the size of a batch. `teachers` are encode-once models to imitate.
 
-    The encoder's lowest `frozen` layers, and what lies below them, stay as they are.
+    The encoder's lowest `frozen` layers, and what lies below them, stay as they are. An `anchor`,
+    the model as it began, is imitated on FrameNet's sentences, so that earlier teaching is kept.
     """
 
     def __init__(
@@ -40,7 +43,9 @@ class OnePassLearner:
         scale: int,
         teachers: Sequence[Loaded] = (),
         frozen: int = 0,
+        anchor: OnePassModel | None = None,
     ) -> None:
+        self.anchor = anchor.eval() if anchor else None
         self.model: Any = own.model
         self.tokenizer, self.lexicon, self.scale = own.tokenizer, lexicon, scale
         # A few batches' worth is enough to sort by length.
@@ -58,6 +63,7 @@ class OnePassLearner:
         # A wider encoder forgets its pretraining at a lower rate, but less so if part is frozen.
         narrowness = min(_SMALL_WIDTH / encoder.config.hidden_size, 1)
         self.encoder_rate = 2.5e-4 * narrowness ** (1.2 if frozen else 2.25)
+        self.encoder_rate *= _ANCHORED_RATE if anchor else 1
         if frozen:
             for part in encoder.embeddings, self.model.flags_in, encoder.encoder.layer[:frozen]:
                 part.requires_grad_(False)
@@ -78,7 +84,11 @@ class OnePassLearner:
         return [{"lr": lr, "params": [p for own, p in named if own == lr]} for lr in rates]
 
     def batches(self, examples: list[Example], rng: Random) -> list[Batch]:
-        return self.batcher([e for e in examples if e.targets or e.complete or self.teachers])
+        groups: dict[bool, list[Example]] = {False: [], True: []}
+        for example in examples:
+            if example.targets or example.complete or self.teachers:
+                groups[self.anchor is not None and example.view is View.FRAMENET].append(example)
+        return [batch for group in groups.values() for batch in self.batcher(group)]
 
     def loss(self, batch: Batch) -> Tensor:
         batch = on_device(batch, self.model)
@@ -89,6 +99,10 @@ class OnePassLearner:
                 pairs = zip(self.teachers, batch.cuts[1:], strict=True)
                 taught = [Reading(teacher, batch, cut) for teacher, cut in pairs]
             parts += against_teachers(reading, taught)
+        elif self.anchor is not None and batch.plain.all():
+            with torch.no_grad():
+                former = Reading(self.anchor, batch, batch.cuts[0])
+            parts += against_teachers(reading, [former])
         return torch.stack([scored.loss() for scored in parts]).sum() / len(batch.real)
 
     def dev_scores(self, examples: list[Example]) -> dict[str, float]:

@@ -19,6 +19,7 @@ from ...onepass.model import ElementHead, HeadShape, OnePassModel
 from ...vocabulary import plain_tokenizer
 from ..examples import on_device, padded, to_examples
 from .batch import Batch, Batcher
+from .carrying import carry_over
 from .losses import Reading
 
 _DESCRIPTION_PIECES = 40
@@ -62,9 +63,13 @@ def starting_model(
     if donor:
         model = OnePassModel(encoder, lexicon, donor.model.elements.shape)
     elif bare or lexicon.frames != own.inventory().lexicon.frames:
-        shape = head or HeadShape.beside(encoder)
+        known = None if bare else own.inventory().lexicon
+        kept = known if known and known.frames.keys() & lexicon.frames.keys() else None
+        shape = own.model.elements.shape if kept else head or HeadShape.beside(encoder)
         model = OnePassModel(encoder, lexicon, shape)
         _describe_frames(replace(own, model=model.to(encoder.device)), inventory)
+        if kept:
+            carry_over(model, lexicon, own.model, kept)
     else:
         model = own.model
     model.to(encoder.device).eval()
