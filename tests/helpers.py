@@ -24,8 +24,8 @@ def missing(what):
 
 
 @cache
-def open_parser(model):
-    return Parser(model)
+def open_parser(model, **options):
+    return Parser(model, **options)
 
 
 def run_python(code, *arguments, **options):
@@ -53,7 +53,7 @@ def check_spans(result):
         for frame in frames:
             assert 0 <= frame.score <= 1
             assert frame.trigger.text == frame.trigger.text.strip('*_,;!?"“” \n')
-            for span in frame.trigger, *frame.elements:
+            for span in frame.trigger, *frame.parts, *frame.elements:
                 assert start <= span.start < span.end <= end
                 assert result.text[span.start : span.end] == span.text
             edges = [edge for element in frame.elements for edge in (element.start, element.end)]

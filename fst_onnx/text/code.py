@@ -28,7 +28,7 @@ _SYMBOL = re.compile(
     re.VERBOSE,
 )
 _STRING = re.compile(r'(?<=["])[^"]{1,500}(?="\s*[,:;)\]}])')
-_PHRASE = re.compile(r"(?<!\S)(?:[^\W\d_]+[,']? ){5}")
+_PHRASE = re.compile(r"(?<!\S)(?:(?:[^\W\d_]+[,']? ){5}|[a-z]+ [a-z]+[.!?]\s*$)")
 _BLANK = re.compile(r"{{? ?\w+ ?}}?")  # As in a form letter: "Dear {name}".
 
 

@@ -35,7 +35,7 @@ class Scripted:
             {i: 1.0 for i, w in enumerate(words) if w in ("gave", "today")} for words in readings
         ]
 
-    def frames(self, asked, wanted):
+    def frames(self, asked):
         return [("Giving", 1.0)] * len(asked)
 
     def elements(self, asked):
@@ -94,7 +94,8 @@ def test_bundled_accuracy(cli, model, floors):
 
 
 @pytest.mark.usefixtures("corpora")
-def test_the_fast_models_scores_are_calibrated(fast):
+def test_the_fast_models_scores_are_calibrated():
+    fast = Parser("fast", lexicon="framenet")
     dev, pairs = framenet.read_split("dev"), []
     for gold, result in zip(dev, fast.parse_many(s.text for s in dev), strict=True):
         truth = {(start, a.frame) for a in gold.annotations for start, _ in a.triggers}

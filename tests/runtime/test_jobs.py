@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -127,13 +128,32 @@ def test_resuming_something_else_is_refused(cli, corpus):
     [
         ("csv", ["--frames", "Commerce_buy,Arrest"]),
         ("jsonl", ["-m", "fast"]),
-        ("conllu", ["-m", "fast"]),
+        ("conllu", []),
     ],
 )
-def test_output_that_0_3_0_began_is_finished_as_it_would_have_been(cli, kind, options):
+def test_output_that_0_3_0_began_is_finished_in_its_own_way(cli, kind, options):
     shutil.unpack_archive(DATA / "jobs3.zip")
-    cli("parse", "-i", "news", *options, "-o", f"out.{kind}", "--resume")
-    assert Path(f"out.{kind}").read_bytes() == Path(f"whole.{kind}").read_bytes()
+    job = ["parse", "-i", "news", *options, "-o", f"out.{kind}", "--resume"]
+    begun = Path(f"out.{kind}").read_bytes()
+    if kind != "csv":  # That one is by `edge`, whose weights are the same.
+        assert "add --new-weights" in cli(*job, status=1).stderr
+        assert Path(f"out.{kind}").read_bytes() == begun
+        assert "The first 2 items" in cli(*job, "--new-weights").stderr
+    cli(*job)
+    ours, whole = (Path(f"{name}.{kind}").read_bytes() for name in ("out", "whole"))
+    assert ours.startswith(begun)
+    items = rb'(?m)^(?:\{"id": .*?,|# newdoc.*|# text.*)'
+    assert ours == whole if kind == "csv" else re.findall(items, ours) == re.findall(items, whole)
+
+
+def test_a_job_keeps_its_model_and_unit_when_they_are_not_repeated(cli):
+    wrapped = "The council voted on Tuesday to close the old\nbridge to cars.\n"
+    Path("in.txt").write_text(wrapped)
+    own = "-m", "edge", "--unit", "line"
+    cli("parse", "-i", "in.txt", *own, "-o", "out.jsonl")
+    Path("in.txt").write_text(wrapped * 2)
+    cli("parse", "-i", "in.txt", "-o", "out.jsonl", "--resume")
+    assert Path("out.jsonl").read_text() == cli("parse", "-i", "in.txt", *own).stdout
 
 
 def test_nothing_is_overwritten_unasked_and_the_input_never(cli, corpus):

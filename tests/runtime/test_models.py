@@ -61,7 +61,7 @@ def test_an_old_folder_gives_the_results_that_it_gave(old_folder, number):
 
 
 def test_an_unknown_name_lists_the_known():
-    with pytest.raises(ModelError, match="edge, fast, small, base"):
+    with pytest.raises(ModelError, match="fast, edge, small, base"):
         Parser("tiny")
 
 

@@ -6,7 +6,7 @@ from itertools import count, islice, pairwise
 from random import Random
 
 import pytest
-from helpers import GIVING, GIVING_ROLES, check_spans, records, roles
+from helpers import GIVING, GIVING_ROLES, check_spans, open_parser, records, roles
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -235,7 +235,7 @@ def test_upstream_interface():
     ],
 )
 def test_a_word_finds_its_unit_by_any_lemma_or_spelling(parser, text, word, frame, unit):
-    (found,) = parser.parse(text, triggers=[word]).frames
+    (found,) = open_parser(parser.name, lexicon="framenet").parse(text, triggers=[word]).frames
     assert (found.name, found.lexical_unit) == (frame, unit)
 
 

@@ -2,10 +2,13 @@
 
 import gzip
 import json
+import subprocess
+import textwrap
+from itertools import batched
 from pathlib import Path
 
 import pytest
-from helpers import GIVING, records
+from helpers import COMMAND, GIVING, records
 
 from fst_onnx.text.items import MAX_CHARACTERS
 
@@ -14,6 +17,7 @@ CSV = 'id,text\na,Jaclyn gave the box to Mark.\nb,"Zoë sold tea, not coffee."\n
 TSV = f"id\ttext\na\t{TEXTS[0]}\nb\t{TEXTS[1]}\n"
 JSONL = "".join(json.dumps({"id": i, "text": t}) + "\n" for i, t in zip("ab", TEXTS, strict=True))
 CLEAN = {"txt": "\n".join(TEXTS) + "\n", "csv": CSV, "tsv": TSV, "jsonl": JSONL}
+CLEAN["conllu"] = "".join(f"# text = {text}\n1\tword{'\t_' * 8}\n\n" for text in TEXTS)
 
 
 @pytest.fixture
@@ -33,9 +37,13 @@ def test_ways_of_saving(read, fast, kind):
         (f"a.{kind}", clean),
         (f"A.{kind.upper()}", "\ufeff" + clean.replace("\n", "\r\n")),
         (f"a.{kind}", clean.replace("\n", "\r").rstrip()),
-        (f"a.{kind}", "\n" + clean.replace("\n", "\n\n  \n")),
+        (f"a.{kind}", "\n" + clean.replace("\n" * (1 + (kind == "conllu")), "\n\n  \n")),
         (f"a.{kind}.gz", gzip.compress(clean.encode())),
-        (f"a.{kind}", clean.encode("utf-16"), "--encoding", "utf-16"),
+        (f"a.{kind}", clean.encode("utf-16")),
+        (f"a.{kind}", ("\ufeff" + clean).encode("utf-16-be")),
+        (f"a.{kind}", clean.encode("utf-32")),
+        (f"a.{kind}", clean.encode("utf-8-sig"), "--encoding", "cp1252"),
+        (f"a.{kind}", clean.encode("utf-16-le"), "--encoding", "utf-16-le"),
         (f"a.{kind}", clean.encode("cp1252"), "--encoding", "cp1252"),
     ]
     for form in forms:
@@ -78,13 +86,13 @@ def test_empty_rows_keep_their_place(read):
     [
         ("a.csv", "id,body\n1,x\n", "choose with --text-column from: 'id', 'body'"),
         ("a.csv", CSV + "c,tea, not coffee\n", "a.csv, line 4: 3 fields, but the header has 2"),
-        ("a.csv", CSV + "c\n", "a.csv, line 4: 1 fields"),
+        ("a.csv", CSV + "and some sugar.\n", "a.csv, line 4: 1 fields"),
         ("a.csv", CSV + 'c,"open\nd,x\n', "a.csv, line 4: bad quoting"),
-        ("a.csv", "text,Text\na,b\n", "line 1: the header names a column twice"),
+        ("a.csv", "text,Text\na,b\n", "line 1: the header names the column 'Text' twice"),
         ("a.csv", CSV.encode("cp1252"), "a.csv, line 3: this is not utf-8 text"),
         ("a.txt", GIVING.encode("utf-16-le"), "--encoding"),
         ("a.jsonl", JSONL + "{oops\n", "a.jsonl, line 3: not valid JSON"),
-        ("a.jsonl", JSONL + '{"txet": "a"}\n', "a.jsonl, line 3: no column 'text'"),
+        ("a.jsonl", '{"txet": "a"}\n', "a.jsonl, line 1: no column 'text'"),
         ("a.jsonl", '{"text": ["a"]}', "a.jsonl, line 1: the text must be a string"),
         ("a.json", "[]", "save it as JSONL"),
         ("a.txt.gz", gzip.compress(b"abc")[:-6], "not a whole gzip file"),
@@ -98,15 +106,47 @@ def test_bad_input_names_its_cause(read, name, content, message):
     assert message in read(name, content, status=1)
 
 
-def test_units_and_the_hard_wrap_message(read, cli):
+def test_wrapped_prose_is_joined_unless_a_unit_is_given_or_it_is_piped(read, cli):
     wrapped = "The council voted on Tuesday to close the old\nbridge to cars.\n\nAna left.\n"
-    assert [r["id"] for r in read("a.txt", wrapped)] == [1, 2, 4]
-    assert "--unit paragraph" in cli("parse", "-m", "fast", "-i", "a.txt").stderr
-    paragraphs = read("a.txt", wrapped, "--unit", "paragraph")
-    assert [(r["id"], len(r["sentences"])) for r in paragraphs] == [(1, 1), (4, 1)]
+    for options in [], ["--unit", "paragraph"]:
+        found = read("a.txt", wrapped, *options)
+        assert [(r["id"], len(r["sentences"])) for r in found] == [(1, 1), (4, 1)]
+    assert [r["id"] for r in read("a.txt", wrapped, "--unit", "line")] == [1, 2, 4]
     assert [r["text"] for r in read("a.txt", wrapped, "--unit", "file")] == [wrapped]
-    Path("b.txt").write_text(CLEAN["txt"], encoding="utf-8")
-    assert cli("parse", "-m", "fast", "-i", "b.txt").stderr == ""
+    assert [r["id"] for r in records(cli("parse", stdin=wrapped).stdout)] == [1, 2, 4]
+
+
+@pytest.mark.parametrize("width", [40, 72, 100])
+@pytest.mark.parametrize("gap", ["\n\n", "\r\n \r\n", "\n"])
+def test_wrapping_changes_no_sentence(read, prose, width, gap):
+    paragraphs = [textwrap.fill(" ".join(some), width) for some in batched(prose, 5, strict=False)]
+    content = gap.join(paragraphs * 4).replace("\n", "\r\n" if "\r" in gap else "\n")
+    found = read("a.txt", content.replace("\r\r", "\r"), "--trigger", "unused")
+    texts = [r["text"][s["start"] : s["end"]] for r in found for s in r["sentences"]]
+    assert ["".join(text.split()) for text in texts] == ["".join(s.split()) for s in prose * 4]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "so we went down to the river and it was really cold",
+            "yeah my brother said the same thing about the lake",
+            "and then he lost his keys somewhere near the car",
+        ],
+        ["turn on the light in the kitchen", "bring me the red mug from the", "go to the hall"],
+        ["Mayor opens new bridge over the river", "Storm closes schools across the north"],
+        ["Great phone, but the battery dies by noon", "would not buy from this seller again"],
+        ["The ferry left at noon. Nobody waved it off.", "We sold the house to a young couple."],
+    ],
+)
+def test_one_item_to_a_line_stays_so(read, lines):
+    assert [r["text"] for r in read("a.txt", "\n".join(lines * 3))] == lines * 3
+
+
+def test_fenced_code_in_a_file_has_no_frames(read):
+    found = read("a.md", f"{GIVING}\n```sh\nkill the process\n\nsend mail\n```\n{GIVING}\n")
+    assert [(r["id"], bool(r["frames"])) for r in found] == [(1, True), (2, False), (7, True)]
 
 
 def test_folders_several_files_and_stdin(cli):
@@ -165,3 +205,91 @@ def test_control_options(read):
     cut = own[0]["frames"][0]["score"]
     kept = [[f for f in record["frames"] if f["score"] >= cut] for record in own]
     assert [record["frames"] for record in read("a.csv", CSV, "--min-score", cut)] == kept
+
+
+def test_a_number_is_a_word_unless_it_is_marked_as_an_offset(read, cli):
+    def triggers(found):
+        return [frame["trigger"]["text"] for record in found for frame in record["frames"]]
+
+    assert triggers(read("a.txt", "It closed in 1999.", "--trigger", 1999)) == ["1999"]
+    assert triggers(read("a.txt", GIVING, "--trigger", "@7=Giving")) == ["gave"]
+    column = "--trigger-column", "t"
+    assert triggers(read("a.csv", f"text,t\nIn 1999 he left,1999\n{GIVING},7", *column)) == [
+        "1999",
+        "gave",
+    ]
+    assert "both a word" in read("a.csv", "text,t\nHe won 3 cups,3", *column, status=1)
+    assert triggers(read("a.csv", 'text,t\nHe won 3 cups,"[""3""]"', *column)) == ["3"]
+
+
+def test_a_conllu_file_without_texts(read):
+    rows = ["# sent_id = s1", "1-2\tDon't\t_", "1\tDo\t_", "2\tn't\t_", "2.1\tyou\t_"]
+    content = "\n".join([*rows, "3\tgo\tSpaceAfter=No", "4\t.\t_"])
+    assert [(r["id"], r["text"]) for r in read("a.conllu", content)] == [("s1", "Don't go.")]
+    assert "line 1: not a token" in read("a.conllu", GIVING, status=1)
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv", "conllu"])
+def test_a_piped_table_is_not_prose(cli, kind):
+    assert [r["text"] for r in records(cli("parse", stdin=CLEAN[kind]).stdout)] == TEXTS
+
+
+def test_what_only_looks_like_a_table_or_a_file(cli, read):
+    assert "looks like a table" in cli("parse", stdin="id,body\n1,Hi\n", status=1).stderr
+    assert len(records(cli("parse", stdin="Call, text, write\ntext\n").stdout)) == 2
+    assert "there is no file missing.csv" in cli("parse", "missing.csv", status=2).stderr
+    assert [r["text"] for r in read("excel.txt", TSV.encode("utf-16"))] == TEXTS
+
+
+def test_the_advice_for_mixed_encodings_garbles_nothing(read):
+    good, bad = "Zoë left.\n".encode(), "René left.\n".encode("cp1252")
+    for content in good + bad, bad + good:
+        message = read("a.txt", content, status=1)
+        assert "mixes encodings" in message
+        assert "--encoding" not in message
+    assert "--encoding" in read("a.txt", bad * 2, status=1)
+
+
+def test_a_record_with_no_text_is_an_empty_item(read):
+    found = read("a.jsonl", '{"id": "x"}\n' + JSONL + '{"id": "y"}\n')
+    assert [(r["id"], r["text"]) for r in found] == [*zip("xaby", ["", *TEXTS, ""], strict=True)]
+
+
+def test_items_of_several_files_name_their_file(cli):
+    for name in "one.csv", "two.csv":
+        Path(name).write_text(CSV, encoding="utf-8")
+    found = records(cli("parse", "-i", "one.csv", "-i", "two.csv", "-i", "./one.csv").stdout)
+    assert [(r["source_file"], r["id"]) for r in found] == [
+        (name, key) for name in ("one.csv", "two.csv") for key in "ab"
+    ]
+    assert cli("parse", "-i", ".", "-f", "csv").stdout.splitlines()[1].endswith(",one.csv")
+
+
+def test_files_with_no_extension_are_read_once_their_format_is_given(cli):
+    Path("mail").mkdir()
+    Path("mail/101").write_text(GIVING)
+    assert "give --input-format" in cli("parse", "-i", "mail", status=1).stderr
+    (record,) = records(cli("parse", "-i", "mail", "--input-format", "text").stdout)
+    assert record["id"] == "mail/101:1"
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "conllu", "txt"])
+def test_earlier_output_in_a_folder_is_not_input(cli, kind):
+    Path("in.txt").write_text(GIVING)
+    cli("parse", "-i", ".", "-o", f"first.{kind}")
+    Path(f"first.{kind}").copy(f"copied.{kind}")
+    done = cli("parse", "-i", ".")
+    assert [record["id"] for record in records(done.stdout)] == ["in.txt:1"]
+    assert f"Leaving out earlier output: copied.{kind} and 1 more" in done.stderr
+
+
+def test_redirected_output_is_never_read(cli):
+    Path("in.txt").write_text(GIVING)
+    Path("out.txt").write_text("My notes.\n")
+    with Path("out.txt").open("a") as out:
+        subprocess.run([*COMMAND, "parse", "-i", "."], stdout=out, check=True)
+        done = subprocess.run(
+            [*COMMAND, "parse", "-i", "out.txt"], stdout=out, stderr=subprocess.PIPE
+        )
+    assert b"both an input and" in done.stderr
+    assert Path("out.txt").read_text().count("\n") == 2

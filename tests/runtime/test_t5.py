@@ -16,6 +16,7 @@ from fst_onnx.engines.t5.habits import Habits
 from fst_onnx.engines.t5.spans import ElementGrammar, Letters, role_trie
 from fst_onnx.engines.t5.vocabulary import END, SPACE, Vocabulary
 from fst_onnx.pipeline import plan
+from fst_onnx.text.mending import mend
 from fst_onnx.text.words import Sentence
 
 
@@ -24,7 +25,10 @@ def test_prompts_equal_upstreams(edge, shared):
         gzip.decompress((shared / "reference/prompts-dev.jsonl.gz").read_bytes()).decode()
     )
     assert len(lines) == 328
-    for line in lines:
+    # The models are shown a stand-in for a web address.
+    plain = [line for line in lines if not mend(line["text"]).changed]
+    assert len(plain) > 320
+    for line in plain:
         sentence = Sentence.read(line["text"])
         assert prompts.trigger_prompt(sentence) == line["trigger_prompt"]
         for trigger in line["triggers"]:
