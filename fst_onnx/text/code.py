@@ -2,8 +2,8 @@
 
 import re
 
-_STATEMENT = re.compile(
-    r"""\s*(?:
+# The long patterns are compiled on first use, which keeps start-up short.
+_STATEMENT = r"""(?x) \s*(?:
         (?: import\ [\w.]+ (?:\ as\ \w+)? | from\ [\w.]+\ import\ [\w.,\ *]+ ) ;? \s*$
       | (?:async\ )? (?:def|function|func|fn)\ \w+\(
       | class\ [A-Z]\w* (?: \([\w.,\ ]*\) )? \ ?[:{] \s*$
@@ -19,14 +19,10 @@ _STATEMENT = re.compile(
       | [a-z_][\w.\[\]]*\ [-+*/]?=\ (?: \S+ (?:\ [-+*/%]\ \S+)* ) \s*$
       | [a-z_][\w.]*\( (?! e?s\) ) .{0,300} \);? \s*$
       | "[^"]{1,80}":\ ?(?: "[^"]*", | [\d.]+,? | [\[{] | true,? | false,? | null,? ) \s*$
-    )""",
-    re.VERBOSE,
-)
-_SYMBOL = re.compile(
-    r"""[{}] | (?<=[)\]]); | \w\( (?!e?s\)) | \w\[(?![\d,\ ]+\]) | \(\) | [=!<>+]= | [=-]> | \+\+
-    | && | \|\| | \w::\w | (?<![<>=!:;])=(?![=()]) | ":\ ?["\d\[{] | ;\s*} | \ --?[a-z]""",
-    re.VERBOSE,
-)
+    )"""
+_SYMBOL = r"""(?x)
+    [{}] | (?<=[)\]]); | \w\( (?!e?s\)) | \w\[(?![\d,\ ]+\]) | \(\) | [=!<>+]= | [=-]> | \+\+
+    | && | \|\| | \w::\w | (?<![<>=!:;])=(?![=()]) | ":\ ?["\d\[{] | ;\s*} | \ --?[a-z]"""
 _STRING = re.compile(r'(?<=["])[^"]{1,500}(?="\s*[,:;)\]}])')
 _PHRASE = re.compile(r"(?<!\S)(?:(?:[^\W\d_]+[,']? ){5}|[a-z]+ [a-z]+[.!?]\s*$)")
 _BLANK = re.compile(r"{{? ?\w+ ?}}?")  # As in a form letter: "Dear {name}".
@@ -34,10 +30,10 @@ _BLANK = re.compile(r"{{? ?\w+ ?}}?")  # As in a form letter: "Dear {name}".
 
 def is_code(line: str) -> bool:
     """Whether a line is a statement, or thick with symbols and has no run of plain words."""
-    if _STATEMENT.match(line):
+    if re.match(_STATEMENT, line):
         return True
     bare = _BLANK.sub("x", _STRING.sub("", line))
-    symbols = _SYMBOL.findall(bare)
+    symbols = re.findall(_SYMBOL, bare)
     # One kind of symbol alone is often shorthand: "pros = price, cons = size".
     is_thick = len(set(symbols)) > 1 and 3 * len(symbols) >= len(bare.split())
     return is_thick and not _PHRASE.search(bare)

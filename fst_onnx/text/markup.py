@@ -19,8 +19,8 @@ _INLINE = "a|b|big|center|em|font|i|img|s|small|span|strong|su[bp]|u"
 _ENDINGS = """ai app au biz ca co com de dev edu eu fr gov info io net org ru tv uk
     cfg cpp css csv dll docx? exe gif gz html? ini jar java jpe?g js jsonl? md mp[34] pdf php png
     pptx? py rb rs sh sql svg toml tsv txt wav xlsx? xml ya?ml zip""".split()
-_MARKUP = regex.compile(
-    rf"""
+# It is compiled on first use, which most prose never comes to.
+_MARKUP = rf"""(?xm)
     (?(DEFINE)
         (?<lt> < | &lt; ) (?<gt> > | &gt; )
         (?<rest> (?: \s[\w:\s-]{{,60}}= (?: (?!&gt;)[^<>] ){{,2000}}+ | \s?/? ) (?&gt) )
@@ -52,9 +52,7 @@ _MARKUP = regex.compile(
             | [a-zA-Z_][\w.]*+ (?: \(\) | (?<=[a-z][._][a-z]\w+) \([^()\n]{{,200}}+\) )
         )
         | {{{{ [^{{}}]{{,200}}+ }}}} | \\[a-z]++{{ [^{{}}]{{,200}}+ }} )
-    """,
-    regex.VERBOSE | regex.MULTILINE,
-)
+    """
 _READINGS = {"code": f"\n\n{OPAQUE}\n\n", "paragraph": "\n\n", "line": "\n", "gap": " "}
 _READINGS |= {"opaque": OPAQUE, "nothing": ""}
 # Most prose has none of these, and is spared the searches.
@@ -66,7 +64,7 @@ _CODE_SIGN = re.compile(r"[={}#$>_]|\w[(\[]|[:;,\[]\s*$| -|^\s*[a-z]|[A-Z]{4}")
 def markup_edits(text: str) -> Iterator[Edit]:
     """In order, what to read in place of each part that is not prose."""
     if _SIGN.search(text):
-        for found in _MARKUP.finditer(text):
+        for found in regex.finditer(_MARKUP, text):
             reading = next(new for kind, new in _READINGS.items() if found[kind] is not None)
             yield Edit(*found.span(), reading)
 

@@ -1,6 +1,7 @@
 """What the encode-once model is told about a sentence, in training and in use."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -39,6 +40,15 @@ def flag_array(batch: Sequence[Features], pieces: int, dtype: DTypeLike) -> NDAr
     return flags.reshape(len(batch), pieces, FLAGS)
 
 
+@dataclass(slots=True)
+class _Word:
+    pieces: list[int]
+    by_stem: list[tuple[int, int]]
+    case: list[int]
+    last: tuple[list[Match] | None, list[tuple[int, int]], list[int]] = None, [], []
+    """The matches that the word last had, with their candidates and flags."""
+
+
 class Featurizer:
     def __init__(self, tokenizer: Tokenizer, lexicon: Lexicon) -> None:
         self._tokenizer, self._lexicon = tokenizer, lexicon
@@ -50,24 +60,29 @@ class Featurizer:
     def __call__(self, sentence: Sentence, units: list[list[Match]]) -> Features:
         features = Features([self._opening], [], [], [])
         for word, matches in zip(sentence.words, units, strict=True):
-            pieces, by_stem, case = self._word(word)
-            candidates = by_stem + list(map(self._candidate, matches))
+            known = self._word(word)
+            # Outside a phrase, a word has the same matches wherever it stands.
+            seen, candidates, kinds = known.last
+            if seen != matches:
+                candidates = known.by_stem + list(map(self._candidate, matches))
+                kinds = list({kind for _, kind in candidates}.union(known.case))
+                known.last = matches, candidates, kinds
             row = len(features.pieces) * FLAGS
-            features.flags.extend([row + kind for _, kind in candidates + case])
+            features.flags.extend([row + kind for kind in kinds])
             features.firsts.append(len(features.pieces))
-            features.pieces.extend(pieces)
+            features.pieces.extend(known.pieces)
             features.candidates.append(candidates)
         features.pieces.append(self._closing)
         return features
 
-    def _look_up(self, word: str) -> tuple[list[int], list[tuple[int, int]], list[tuple[int, int]]]:
+    def _look_up(self, word: str) -> _Word:
         plain = '"' if word in ("``", "''") else word
         pieces = self._tokenizer.cut(plain)[:_PIECES_PER_WORD]
         forms = self._lexicon.forms(word, stem_unseen=False) - {""}
         frames = {name for form in forms for name in self._lexicon.keys.get(form, "").split()}
-        by_stem = [self._number(Match(Fit.STEM, name, "")) for name in sorted(frames)]
-        case = [(0, KINDS + word.isupper())] if word[0].isupper() else []
-        return pieces or self._tokenizer.cut("'"), by_stem, case
+        by_stem = [self._candidate(Match(Fit.STEM, name, "")) for name in sorted(frames)]
+        case = [KINDS + word.isupper()] if word[0].isupper() else []
+        return _Word(pieces or self._tokenizer.cut("'"), by_stem, case)
 
     def _number(self, match: Match) -> tuple[int, int]:
         part = _PARTS_OF_SPEECH.get(match.unit.rpartition(".")[2], len(_PARTS_OF_SPEECH))
