@@ -38,6 +38,8 @@ def find_header(
                     )
                 return delimiter, row
             above[delimiter].append(row)
+    if not any(above.values()):
+        raise InputError(f"{source} is empty")
     names = [name.strip() for name in _widest(above)[1].cells]
     error = no_column(source, options.text_column or "text", names, "--text-column")
     raise InputError(f"{error}; {_NO_HEADER}")
@@ -70,10 +72,15 @@ def _are_titles(rows: Sequence[Row], header: Row) -> bool:
         return True
 
     def is_title(cells: list[str]) -> bool:
-        is_narrow = len(cells) < len(header.cells) or sum(map(bool, cells)) < 2 <= len(header.cells)
+        # A table's own header may lack only its first name, as that of an index.
+        is_narrow = len(cells) < len(header.cells) or _filled(cells[1:]) < _filled(header.cells[1:])
         return is_narrow or cells[0].startswith(("#", "sep=")) or cells[0].endswith(":")
 
     return all(is_title(row.cells) for row in rows)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _is_data(row: Row, text: int, below: Iterator[Row]) -> bool:

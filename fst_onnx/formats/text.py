@@ -41,7 +41,8 @@ def read(lines: Lines, path: Path, options: ReadOptions) -> Items:
             first, size = first or number, size + len(line)
             if size > MAX_CHARACTERS + 2:
                 raise InputError(f"{source}, line {first}: {too_long()}")
-            parts.append(line)
+            # Lines that are joined unasked read the same, whichever system saved them.
+            parts.append(line if unit else line.rstrip("\r\n") + "\n")
         text = "".join(parts) if unit == "file" else "".join(parts).rstrip("\r\n")
         yield first or 1, Item(text, origin=f"{source}, line {first}")
 

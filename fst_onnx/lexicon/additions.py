@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from pathlib import Path
 
 from .._util.lines import numbered_lines
@@ -14,6 +15,7 @@ from .units import Entry, Fit, Match, unit_words
 
 EXTENDED_PATH = Path(__file__).with_name("extended.tsv")
 LEXICONS = "extended", "framenet"
+_MOST_TITLES = 10  # Lines above a header.
 _SURE = 0.8
 _COLUMNS = "unit", "frame"
 _UNIT = re.compile(r"(.+)\.(v|n|a|adv|prep|num|intj|c|scon|art|pron|idio)")
@@ -82,16 +84,17 @@ def _rows(path: Path) -> Iterator[tuple[str, str, str]]:
     if not path.exists() or path.is_dir():
         raise InputError(f"{path} is not a file of words")
     lines = [(n, line) for n, line in numbered_lines(path, "utf-8") if line.strip(" \t\r\n,;")]
-    for delimiter in "\t,;":
-        cells = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
+    for title, delimiter in product(range(min(len(lines), _MOST_TITLES)), "\t,;"):
+        texts = (line for _, line in lines[title:])
+        cells = csv.reader(texts, delimiter=delimiter, skipinitialspace=True)
         try:
-            header = [name.strip().lower() for name in next(cells, [])]
+            header = [name.strip().lower() for name in next(cells)]
             if set(_COLUMNS) <= set(header):
                 for row in cells:
                     named = dict(zip(header, row, strict=False))
-                    place = f"{path}, line {lines[cells.line_num - 1][0]}"
+                    place = f"{path}, line {lines[title + cells.line_num - 1][0]}"
                     yield place, named.get("unit", ""), named.get("frame", "")
                 return
         except csv.Error as error:
-            raise InputError(f"{path}, line {lines[cells.line_num - 1][0]}: {error}") from None
-    raise InputError(f"{path}: its first line must name the columns unit and frame")
+            raise InputError(f"{path} cannot be read as a table: {error}") from None
+    raise InputError(f"{path}: a header must name the columns unit and frame")

@@ -27,7 +27,7 @@ _INNER_STOP = re.compile(r"[a-z][.!?][\"'”’)]* +[\"'“‘]?[A-Z]")
 _ITEM = re.compile(r"(?:[-*+–>|]|#{1,6}|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)])\s|[•▪‣◦●·]|[-=_*]{3}")
 _HEADING = re.compile(r"#{1,6}\s|[-=_*]{3,}$|\|.*\|$")
 _FIRST_WORD = re.compile(r"[\"'“‘(\[*_`\s]*([^\W_]*)(\S*) ?(.?)")
-_NARROWEST, _WIDE, _WIDEST = 30, 60, 200  # Of a column of wrapped text, in characters.
+_NARROWEST, _WIDE, _USUAL, _WIDEST = 30, 60, 100, 200  # Of a column of text, in characters.
 _FULL = 0.8  # Typeset lines differ in length, since letters differ in width.
 
 
@@ -67,7 +67,8 @@ def is_wrapped(paragraphs: Sequence[Sequence[str]]) -> bool:
                 if not ends_sentence(line):
                     unstopped += 1
                     wraps += is_prose and goes_on and _is_full(line, following, width)
-    return 3 * wraps > max(breaks, 2 * unstopped - 1)
+    # Long lines are more often whole posts than wrapped prose, so they need more evidence.
+    return 3 * wraps > max(breaks, 2 * unstopped - 1) and (width <= _USUAL or wraps > 2)
 
 
 def _is_prose(lines: Sequence[str]) -> bool:

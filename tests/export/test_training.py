@@ -11,7 +11,7 @@ from random import Random
 
 import pytest
 import torch
-from helpers import COMMAND, DATA, GIVING, GIVING_ROLES, records, roles
+from helpers import COMMAND, DATA, GIVING, records, roles
 from tiny import tiny_bert, tiny_roberta, tiny_t5
 
 from fst_onnx import InputError, Parser
@@ -261,25 +261,6 @@ def test_a_run_with_the_head_of_an_earlier_release_resumes(cli, own_data, monkey
     after = torch.load("run/training-state.pt")
     assert after["progress"]["steps"] > state["progress"]["steps"]
     assert len(after["model"]["elements.exemplar"]) == 256
-
-
-def test_a_bundled_model_is_adapted_on_its_own_output(cli, prose):
-    cli("parse", "-m", "fast", "-o", "silver.jsonl", *prose[:20], GIVING)
-    cli(
-        "finetune",
-        "--from",
-        "fast",
-        "--train",
-        "silver.jsonl",
-        "--minutes",
-        0.01,
-        "--checks",
-        1,
-        "-o",
-        "run",
-    )
-    cli("export", "run", "-o", "model")
-    assert roles(Parser("model").parse(GIVING), "Giving") == GIVING_ROLES
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_an_own_sense_does_not_displace_a_plain_one():
 @pytest.mark.parametrize(
     "content",
     [
-        b"unit,frame\nyeet.v,Cause_motion\n",
+        b"My words\nunit,frame\nyeet.v,Cause_motion\n",
         b"\xef\xbb\xbfFrame;Note;Unit\r\nCause motion;;Yeet.v\r\n;;\r\n",
         "unit\tframe\r\nyeet.v \tCause_motion".encode("utf-16"),
     ],

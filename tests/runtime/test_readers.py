@@ -111,6 +111,7 @@ def test_wrapped_prose_is_joined_unless_a_unit_is_given_or_it_is_piped(read, cli
     for options in [], ["--unit", "paragraph"]:
         found = read("a.txt", wrapped, *options)
         assert [(r["id"], len(r["sentences"])) for r in found] == [(1, 1), (4, 1)]
+    assert read("a.txt", wrapped.replace("\n", "\r\n")) == read("a.txt", wrapped)
     assert [r["id"] for r in read("a.txt", wrapped, "--unit", "line")] == [1, 2, 4]
     assert [r["text"] for r in read("a.txt", wrapped, "--unit", "file")] == [wrapped]
     assert [r["id"] for r in records(cli("parse", stdin=wrapped).stdout)] == [1, 2, 4]

@@ -61,6 +61,7 @@ def test_an_ambiguous_quotation_is_asked_about():
         ('"Year of\r\nbirth",text\n1999,We left.\n', ["We left."]),
         ('text\nTea, not coffee.\n"Milk, too."\nNo.\n', ["Tea, not coffee.", "Milk, too.", "No."]),
         ("Exported:,today\nid,text\n1,We left.\n", ["We left."]),
+        ("About,,Score\nid,text,stars\n1,We left.,4\n", ["We left."]),
         ("Reviews,,\nid,text,2019\n1,We left.,4\n", ["We left."]),
         (
             "id,text,Why did you leave us?\n1,Fine.,It was far too dear.\n2,Not bad.,\n",
