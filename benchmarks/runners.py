@@ -25,7 +25,7 @@ STEPS = 20
 
 
 def ours(model, threads):
-    parser = Parser(model, threads=threads)
+    parser = Parser(model, threads=threads, lexicon="framenet")  # As the peers have.
     return lambda texts, _: list(map(found_in, parser.parse_many(texts)))
 
 
