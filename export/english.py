@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 
-from fst_onnx._util.corpora import open_wordnet, wordnet_files
+from fst_onnx._util.corpora import find_corpus, open_wordnet, wordnet_files
 from fst_onnx._util.tables import write_table
 from fst_onnx.datasets import framenet
 from fst_onnx.text.english import TABLE_PATH, shelf_of
 from fst_onnx.text.inflection import forms
+from fst_onnx.text.typos import meant
 
 # How often FrameNet's text must have a word in lower case. Once may be a misspelling.
 _COMMON, _KNOWN = 20, 2
@@ -41,8 +42,23 @@ def build_table(texts: Iterable[str], lemmas: Iterable[str]) -> dict[str, dict[s
     }
 
 
-if __name__ == "__main__":
+def mistaken_for_slips(dictionary: Iterable[str]) -> set[str]:
+    """The words that would be "corrected" in some form. A whole dictionary would be too large."""
+    words = filter(_WORD.fullmatch, dictionary)
+    endings = "s", "ed", "ing"
+    return {w for w in words if meant(w) or any(meant(forms(w, end)[0]) for end in endings)}
+
+
+def main() -> None:
     gold = framenet.read_split("train") + framenet.read_exemplars()
-    names = (name for synset in open_wordnet().all_synsets() for name in synset.lemma_names())
-    table = build_table({sentence.text for sentence in gold}, names)
-    write_table(TABLE_PATH, table | {"irregular": irregular_forms(wordnet_files("{}.exc"))})
+    texts = {sentence.text for sentence in gold}
+    names = {name for synset in open_wordnet().all_synsets() for name in synset.lemma_names()}
+    irregular = {"irregular": irregular_forms(wordnet_files("{}.exc"))}
+    # The second table needs the first on disk, to find what that one lacks.
+    write_table(TABLE_PATH, build_table(texts, names) | irregular)
+    names |= mistaken_for_slips((find_corpus("words") / "en").read_text("utf-8").split())
+    write_table(TABLE_PATH, build_table(texts, names) | irregular)
+
+
+if __name__ == "__main__":
+    main()

@@ -110,16 +110,15 @@ class Pipeline:
                 finding.frame, finding.score = answer[0], finding.score * answer[1]
         for i, row in enumerate(found):
             row = [finding for finding in row if finding.frame]
+            window, is_given = requests[i].window, bool(requests[i].given)
+            if not only_to:
+                row = join_phrases(row, sentences[i].words, matches[i], self.units)
             found[i] = [
                 finding
-                for finding in (
-                    row
-                    if only_to
-                    else join_phrases(row, sentences[i].words, matches[i], self.units)
-                )
+                for finding in row
                 if round(finding.score, 2) >= min_score
                 and (wanted is None or finding.frame in wanted)
-                and (requests[i].given or finding.start in requests[i].window.own)
+                and (is_given or finding.start in window.own)
             ]
         if finish("frame"):
             return found
@@ -169,8 +168,9 @@ def _claim(window: Window, waiting: deque[Located], lexicon: Lexicon) -> list[Fi
         first, last = words
         lasts[first] = max(last, lasts.get(first, last))
         frames.setdefault(first, {})[lexicon.frame(frame).name if frame else None] = None
+    phrases = {first: range(first, last + 1) for first, last in lasts.items() if last > first}
     return [
-        Finding(word, frame, places=range(word, lasts[word] + 1) if lasts[word] > word else ())
+        Finding(word, frame, places=phrases.get(word, ()), is_fixed=bool(frame))
         for word, own in frames.items()
         for frame in own
         if frame or len(own) == 1

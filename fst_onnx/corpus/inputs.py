@@ -26,9 +26,11 @@ _OUTPUT = re.compile(
     rb"""(?:\xef\xbb\xbf)? id,sentence,frame,trigger,trigger_start,
     | \{"id":\ .*,\ "sentences":\ \[(?:\{"start":\ \d.*)?\],\ "frames":\ \[
     | \#\ newdoc\ id\ =\ .*\n (?:\#.*\n)+ 1\t.*TokenRange=
-    | (?:.+\n){1,20}? \ \ (?: no\ frames | [A-Z][\w-]+\ \ .+\ \ .+\ [01]\.\d\d ) \n""",
+    | (?:.+\n){1,20}? \ \ (?: no\ frames | skipped:\ not\ English
+        | [A-Z][\w-]+\ \ .+\ \ .+\ [01]\.\d\d ) \n""",
     re.VERBOSE,
 )
+_EXTENSION = re.compile(r"[a-z][a-z\d]{,7}")  # "wsj.0001" and "Mr. Smith" have none.
 _OUTPUT_START = 1 << 20  # Bytes.
 
 
@@ -58,7 +60,9 @@ def list_files(paths: Iterable[Path], options: ReadOptions) -> list[Path]:
 def _in_folder(folder: Path, options: ReadOptions) -> list[Path]:
     def is_wanted(file: Path) -> bool:
         is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        is_known = format_of(file, INPUTS) or (options.format and not extension(file))
+        is_known = format_of(file, INPUTS) or (
+            options.format and not _EXTENSION.fullmatch(extension(file))
+        )
         return bool(is_known) and not is_hidden and file.is_file()
 
     inside = list(filter(is_wanted, sorted(folder.rglob("*"))))

@@ -13,6 +13,7 @@ from ..text.items import MAX_CHARACTERS, too_long
 
 _SAMPLE = 2000  # Lines that show whether a file quotes its cells.
 _QUOTED = re.compile(r'(?<![^\t\r\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
+_INNER_TAB = re.compile(r"[^\t\r\n]\t")
 _NO_DELIMITER = "\uffff"
 
 
@@ -109,8 +110,10 @@ def _is_quoted(
             return len(plain.cells) != width
         return habits.doubled or not habits.bare
     if width > 1:
-        are_rows = all("\t" in line for line in below if line.strip())
-        return not (are_rows and len(plain.cells) == width)
+        # A cell of several lines that holds tabs has most likely swallowed rows.
+        long = (cell for cell in quoted.cells if "\n" in cell or "\r" in cell)
+        are_rows = any(map(_INNER_TAB.search, long)) and len(plain.cells) <= width
+        return not are_rows or (habits.doubled and not habits.bare)
     if habits.doubled or habits.bare or delimiter != "\t" or '""' in "".join(below):
         return habits.doubled or not habits.bare
     raise BadRow(

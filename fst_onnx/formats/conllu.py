@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from .._util.lines import Lines, describe
@@ -26,13 +26,28 @@ def read(lines: Lines, path: Path, options: ReadOptions) -> Items:
     return record_items(_sentences(lines, describe(path)), describe(path), options)
 
 
+def _blocks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
+    """Files that were joined with `cat` may lack the blank line between two sentences."""
+    block: list[tuple[int, str]] = []
+    for number, raw in lines:
+        line = raw.strip("\r\n\ufeff")
+        is_start = line.startswith(("#", "1\t", "1-"))
+        if not line.strip() or (
+            is_start and block and not block[-1][1].startswith(("#", "0", "1-"))
+        ):
+            yield block
+            block = []
+        block += [(number, line)] if line.strip() else []
+    yield block
+
+
 def _sentences(lines: Lines, source: str) -> Records:
-    for is_filled, block in groupby(lines, lambda line: bool(line[1].strip())):
-        comments, words, first, covered = {}, "", 0, 0
-        for number, line in block if is_filled else ():
-            first, cells = first or number, line.strip("\r\n\ufeff").split("\t")
-            if cells[0].startswith("#"):
-                key, _, value = line.strip().lstrip("#\ufeff").partition("=")
+    for block in _blocks(lines):
+        comments, words, covered = {}, "", 0
+        for number, line in block:
+            cells = line.split("\t")
+            if line.startswith("#"):
+                key, _, value = line.lstrip("#").partition("=")
                 comments[key.strip()] = value.strip()
             elif len(cells) < 2 or not (token := _TOKEN_ID.fullmatch(cells[0])):
                 raise InputError(f"{source}, line {number}: not a token of CoNLL-U or a comment")
@@ -41,7 +56,7 @@ def _sentences(lines: Lines, source: str) -> Records:
                 words += cells[1] + " " * ("SpaceAfter=No" not in cells[-1])
         if words:
             text = comments.get("text") or words.rstrip()
-            yield first, comments | {"id": comments.get("sent_id"), "text": text}
+            yield block[0][0], comments | {"id": comments.get("sent_id"), "text": text}
 
 
 def writer(options: WriteOptions) -> Writer[Result]:

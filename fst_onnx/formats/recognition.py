@@ -32,18 +32,22 @@ def recognise(lines: Lines, source: str, options: ReadOptions) -> tuple[str, Lin
     if options.unit or _CONLLU.match(first):
         return "text" if options.unit else "conllu", chain(seen, lines)
     wanted = {folded(options.text_column)} if options.text_column else set(TEXT_NAMES)
-    for kind, delimiter in ("tsv", "\t"), ("csv", ","), ("csv", ";"):
+    if re.fullmatch("sep=.", first):
+        return "csv", chain(seen, lines)
+    for delimiter in "\t,;|":
         cells = first.split(delimiter)
-        names = {folded(cell.strip('"')) for cell in cells}
-        # Prose has a space after a comma, which no name begins with.
-        if options.text_column or all(map(_NAME.fullmatch, cells)):
-            if len(cells) > 1 and names & wanted:
-                return kind, chain(seen, lines)
-            if len(names - {""}) > 2 or (len(cells) > 1 and "id" in names):
-                raise InputError(
-                    f"{source} looks like a table; name a column with --text-column, "
-                    "or give --input-format text"
-                )
+        names = {folded(cell.strip(' "')) for cell in cells}
+        # Prose has a space after a comma.
+        is_tight = not any(cell.startswith(" ") for cell in cells)
+        if len(cells) > 1 and names & wanted and (is_tight or "id" in names or options.text_column):
+            return "tsv" if delimiter == "\t" else "csv", chain(seen, lines)
+        if all(map(_NAME.fullmatch, cells)) and len(names - {"", "id"}) > (
+            0 if "id" in names else 2
+        ):
+            raise InputError(
+                f"{source} looks like a table; name a column with --text-column, "
+                "or give --input-format text"
+            )
     # A column's name alone is a header only if something is under it.
     below = list(islice(lines, folded(first.strip('"')) in wanted))
     return "csv" if below else "text", chain(seen, below, lines)

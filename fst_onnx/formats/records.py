@@ -4,14 +4,13 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from ..errors import InputError
 from ..results import Span
 from ..text.items import Item, Trigger
-from ..text.mending import mend
-from ..text.offsets import occurrences
 from ..text.words import Sentence
 from .base import Items, ReadOptions
 
@@ -49,14 +48,23 @@ def parse_trigger(spec: object, text: str | None = None) -> Trigger:
 
 
 def _is_offset(number: str, text: str | None) -> bool:
-    if text is None or not (places := occurrences(mend(text), number)):
-        return text is not None
-    if int(number) in Sentence.read(text).starts and int(number) != places[0][0]:
+    if text is None:
+        return False
+    words, by_start = _words(text)
+    if number not in words:
+        return True
+    if by_start.get(int(number), number) != number:
         raise InputError(
             f"the trigger {number} is both a word of the text and an offset; "
             f'write @{number} for the offset, or ["{number}"] for the word'
         )
     return False
+
+
+@lru_cache(maxsize=1)
+def _words(text: str) -> tuple[set[str], dict[int, str]]:
+    sentence = Sentence.read(text)
+    return set(sentence.words), dict(zip(sentence.starts, sentence.words, strict=True))
 
 
 def record_items(records: Records, source: str, options: ReadOptions) -> Items:

@@ -17,7 +17,8 @@ type _Group = list[tuple[int, str]]
 # lines, at a sentence's end once it has the second, and anywhere at the third.
 _STRETCH, _LONG_STRETCH, _LONGEST_STRETCH = 200, 400, 600
 _STRETCH_CHARACTERS = 500_000
-_FENCE = re.compile(r"\s*(?:```|~~~)[\w+#-]*\s*")
+# Tildes with no language after them are more often a break between scenes.
+_OPENING_FENCE = re.compile(r"\s*(?:```|~~~(?= ?[a-z]))[^`]*")
 
 
 def read(lines: Lines, path: Path, options: ReadOptions) -> Items:
@@ -54,31 +55,40 @@ def _paragraphs(lines: Iterable[tuple[int, str]]) -> Iterator[Iterable[tuple[int
 def _as_written(lines: Lines) -> Iterator[_Group]:
     """Each line, except that a wrapped paragraph or a fenced block of code stays together."""
     stretch: _Group = []
-    size = fences = 0
+    size, in_code = 0, False
     try:
         for number, line in lines:
             stretch.append((number, line))
-            size, fences = size + len(line), fences + bool(_FENCE.fullmatch(line))
+            size, in_code = size + len(line), in_code != _is_fence(line, in_code)
             enough = _LONG_STRETCH if line.strip() else _STRETCH
-            may_end = len(stretch) >= enough and fences % 2 == 0
+            may_end = len(stretch) >= enough and not in_code
             if (
                 (may_end and (not line.strip() or ends_sentence(line)))
                 or len(stretch) >= _LONGEST_STRETCH
                 or size > _STRETCH_CHARACTERS
             ):
                 yield from _groups(stretch)
-                stretch, size, fences = [], 0, 0
+                stretch, size, in_code = [], 0, False
     except InputError:
         # What precedes a bad line is still parsed, less a paragraph that the line belongs to.
         groups = list(_groups(stretch))
-        is_cut = groups and len(groups[-1]) > 1 and stretch[-1][1].strip()
+        last = stretch[-1][1].strip() if stretch else ""
+        is_cut = last and (len(groups[-1]) > 1 or not ends_sentence(last))
         yield from groups[:-1] if is_cut else groups
         raise
     yield from _groups(stretch)
 
 
+def _is_fence(line: str, in_code: bool) -> bool:
+    return (
+        line.strip().startswith(("```", "~~~")) if in_code else bool(_OPENING_FENCE.fullmatch(line))
+    )
+
+
 def _groups(stretch: _Group) -> Iterator[_Group]:
-    fences = [index for index, (_, line) in enumerate(stretch) if _FENCE.fullmatch(line)]
+    fences: list[int] = []
+    for index, (_, line) in enumerate(stretch):
+        fences += [index] * _is_fence(line, len(fences) % 2 == 1)
     done = 0
     for opening, closing in zip(fences[::2], fences[1::2], strict=False):
         yield from _prose(stretch[done:opening])
@@ -88,7 +98,7 @@ def _groups(stretch: _Group) -> Iterator[_Group]:
 
 def _prose(lines: _Group) -> Iterator[_Group]:
     paragraphs = [list(paragraph) for paragraph in _paragraphs(lines)]
-    stripped = [[line.strip() for _, line in paragraph] for paragraph in paragraphs]
+    stripped = [[line.strip().lstrip("> ") or ">" for _, line in own] for own in paragraphs]
     all_wrapped = is_wrapped(stripped)
     for paragraph, own in zip(paragraphs, stripped, strict=True):
         if all_wrapped or (len(own) > 1 and len(paragraphs) > 1 and is_wrapped([own])):

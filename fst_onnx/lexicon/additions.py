@@ -18,7 +18,7 @@ LEXICONS = "extended", "framenet"
 _MOST_TITLES = 10  # Lines above a header.
 _SURE = 0.8
 _COLUMNS = "unit", "frame"
-_UNIT = re.compile(r"(.+)\.(v|n|a|adv|prep|num|intj|c|scon|art|pron|idio)")
+_UNIT = re.compile(r"([\w' -]+)\.(v|n|a|adv|prep|num|intj|c|scon|art|pron|idio)")
 
 type Words = str | os.PathLike[str] | Mapping[str, str] | Iterable[tuple[str, str]]
 """A table with the columns `unit` and `frame`, or those pairs themselves."""

@@ -17,6 +17,8 @@ class Finding:
     unit: Match | None = None
     places: Sequence[int] = ()
     """All the trigger's words, if it has several."""
+    is_fixed: bool = False
+    """The caller gave the frame, so no other may take its place."""
     roles: list[tuple[str, int, int]] = field(default_factory=list)
 
     @property
@@ -66,7 +68,9 @@ def _settle(findings: list[Finding]) -> list[Finding]:
         elif rival and rival.frame == finding.frame:
             rival.score = max(rival.score, finding.score)
         # Units of one frame may share a word, as in "chemical and biological weapons".
-        elif all(owners[at].frame == finding.frame for at in places if at in owners):
+        elif finding.is_fixed or all(
+            owners[at].frame == finding.frame for at in places if at in owners
+        ):
             kept.append(finding)
             owners = dict.fromkeys(places, finding) | owners
     for finding in kept:

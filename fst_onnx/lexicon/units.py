@@ -142,6 +142,10 @@ def _add_phrase(
     found: list[list[Match]], lemmas: list[list[str]], places: list[int], match: Match
 ) -> None:
     is_split = places[-1] - places[0] >= len(places)
+    if is_split and match.origin == "user":  # The models were trained with a hyphen as a gap.
+        is_split = any(
+            lemmas[at][0] != "-" for at in range(places[0], places[-1]) if at not in places
+        )
     stranded = is_split and is_particle_verb(match.unit) and is_stranded(lemmas, *places)
     for place in places:
         fit = Fit.PHRASE if place == places[0] else Fit.INSIDE_PHRASE

@@ -1,4 +1,4 @@
-"""Which words are English, by a list made from FrameNet's text and WordNet.
+"""Which words are English, by a list made from FrameNet's text, WordNet and a dictionary.
 
 Words that start alike share one string, a shelf. As a set, the list would take ten times the
 memory, and several times as long to load.

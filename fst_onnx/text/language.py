@@ -70,6 +70,8 @@ def is_foreign(words: Sequence[str]) -> bool:
     weights = list(map(_weight, words))
     if (total := sum(weights)) < _LEAST:
         return False
+    # Several of the weak words together are no accident.
+    total += _UNKNOWN * max(sum(word in _WEAK for word in words) - 2, 0)
     # A small word inside a name says nothing: "Ludwig van der Rohe".
     total -= _UNKNOWN * sum(len(name.split()) for name in _PARTICLES.findall(" ".join(words)))
     if total >= _AMPLE or min(weights) <= _SURELY_ENGLISH or weights[0] < 0:

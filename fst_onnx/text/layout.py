@@ -24,7 +24,7 @@ _SELDOM_LAST = frozenset(
 )
 _STOP = re.compile(r"[.!?…][\s\"'”’)\]*_]{0,4}(?:\[\d+\])?$")
 _INNER_STOP = re.compile(r"[a-z][.!?][\"'”’)]* +[\"'“‘]?[A-Z]")
-_ITEM = re.compile(r"(?:[-*+–>|]|#{1,6}|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)])\s|[•▪‣◦●·]|[-=_*]{3}")
+_ITEM = re.compile(r"(?:[-*+–|]|#{1,6}|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)])\s|[•▪‣◦●·]|[-=_*]{3}")
 _HEADING = re.compile(r"#{1,6}\s|[-=_*]{3,}$|\|.*\|$")
 _FIRST_WORD = re.compile(r"[\"'“‘(\[*_`\s]*([^\W_]*)(\S*) ?(.?)")
 _NARROWEST, _WIDE, _USUAL, _WIDEST = 30, 60, 100, 200  # Of a column of text, in characters.
@@ -118,4 +118,5 @@ def _runs_on(first: str, line: str, following: str, *, width: int, stopped: bool
     # A heading that fills its line shows only by the capital on a common word after it.
     opens = word.istitle() and len(word) > 1 and is_common(word) and not rest and after.islower()
     is_odd = line is first or not _NARROWEST <= width <= _WIDEST
-    return last in _SELDOM_LAST or not (is_odd and (opens or line.istitle()))
+    in_name = "," in line and " ".join(line.split()[-2:]).istitle()
+    return last in _SELDOM_LAST or in_name or not (is_odd and (opens or line.istitle()))

@@ -26,7 +26,7 @@ _MARKUP = rf"""(?xm)
         (?<rest> (?: \s[\w:\s-]{{,60}}= (?: (?!&gt;)[^<>] ){{,2000}}+ | \s?/? ) (?&gt) )
         (?<tail> (?: [^\s<>"“”()\[\]`] | \([^\s<>()]{{,200}}\) )* (?<![.,;:!?'’*_]) )
     )
-      (?<code> ^[\ \t]*+ (?<fence>```|~~~) [\w+\#-]*+ \ *\r?\n (?s:.*?) (?: (?P=fence) | \Z )
+      (?<code> ^[\ \t]*+ (?<fence>```|~~~(?=\ ?[a-z])) [^`\n]{{,200}}+ \n (?s:.*?) (?P=fence)
         | <pre (?&rest) (?s:.*?) (?: </pre> | \Z ) )
     | (?<gap> <(?<raw>(?i:script|style)) (?&rest) (?s:.*?) (?: </(?P=raw)> | \Z ) )
     | (?<paragraph> (?&lt) /? (?i:{_BLOCKS}) (?&rest) )
@@ -37,7 +37,8 @@ _MARKUP = rf"""(?xm)
         | \[ /? (?: [biu] | code | color | img | quote | size | url ) (?: =[^\[\]]{{,500}}+ )? \]
         | !\[ [^\[\]]{{,200}}+ \]\( [^()]{{,2000}}+ \)
         | \x1b\[[\d;]*+m )
-    | (?<nothing> \[ (?= [^\[\]]{{1,300}}+ \](?&link) )
+    | (?<nothing> ^ (?: >\ ? ){{1,2}}+ (?!>)  # The marks of a quoted message.
+        | \[ (?= [^\[\]]{{1,300}}+ \](?&link) )
         | \] (?<link> \( (?=[^\s()]*[./\#]) (?&tail) /? (?:\ "[^"]{{,200}}")? \) ) )
     | (?<opaque>
           (?<![\w`]) (?<ticks>`|```) (?![\s`]) [^`\n]{{1,500}}+ (?<!\s) (?P=ticks) (?![\w`])
@@ -56,7 +57,7 @@ _MARKUP = rf"""(?xm)
 _READINGS = {"code": f"\n\n{OPAQUE}\n\n", "paragraph": "\n\n", "line": "\n", "gap": " "}
 _READINGS |= {"opaque": OPAQUE, "nothing": ""}
 # Most prose has none of these, and is spared the searches.
-_SIGN = re.compile(r"[<\[\]{@/\\\x1b]|&lt;|`(?![`\s])|```|~~~|\w\(|\w\.[a-z]|doi:")
+_SIGN = re.compile(r"[<\[\]{@/\\\x1b]|&lt;|`(?![`\s])|```|~~~|\w\(|\w\.[a-z]|doi:|(?<![^\r\n])>")
 _LINE = re.compile(r"[^\r\n]+")
 _CODE_SIGN = re.compile(r"[={}#$>_]|\w[(\[]|[:;,\[]\s*$| -|^\s*[a-z]|[A-Z]{4}")
 

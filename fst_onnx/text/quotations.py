@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 _MARK = re.compile(
-    r"""(?P<double> “ | `` | (?<![^\s(\[:—-])"(?=[^\s.,;)]) ) | (?P<double_end> ” | '' | (?<=\S)" )
+    r"""(?P<double> [“«] | `` | (?<![^\s(\[:—-])"(?=[^\s.,;)]) )
+    | (?P<double_end> [”»] | '' | (?<=\S)" )
     | (?P<either> " )
     | (?P<single> (?<![^\s(:])['‘](?=[A-Z]) ) | (?P<single_end> (?<=[,.!?])['’](?!\w) )
     | (?P<bracket> (?<![:;=-])\( ) | (?P<bracket_end> (?<![:;=-])\) )""",
@@ -38,7 +39,7 @@ def enclosed(text: str) -> Iterator[tuple[int, int]]:
 
 def speaker_follows(text: str, end: int) -> bool:
     """Whether the sentence goes on after the quotation that ends at `end`."""
-    last = text[max(end - 4, 0) : end].rstrip("\"'”’ ")[-1:]
+    last = text[max(end - 4, 0) : end].rstrip("\"'”’» ")[-1:]
     if last == ")":
         return False
     if last == "," or _GOES_ON.match(text, end):

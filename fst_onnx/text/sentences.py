@@ -22,7 +22,7 @@ _STOP = regex.compile(
         (?<closers> (?: ["'”’»)\]*_] | \ (?:''|["”)\]])(?!\S) | \[[\d,\ –-]{{1,12}}\] )*+ )
         (?: (?=\s) | (?<=\p{{Ll}}{{2}}[.!?]) (?=\p{{Lu}}\p{{Ll}}) )
     | (?<face> {EMOTICON} | \p{{Extended_Pictographic}}\uFE0F?\p{{Emoji_Modifier}}? ) (?=\s)
-    | (?<other> [\p{{Sentence_Terminal}}--[.!?]]++ [」』”]? )""",
+    | (?<other> [\p{{Sentence_Terminal}}--[.!?]]++ [」』”]? | \ (?=[•▪‣◦●]\ ) )""",
     regex.VERBOSE | regex.V1,
 )
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{N}.'’]*")

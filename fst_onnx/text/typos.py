@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from .english import is_common, is_english
 
 _SHORTEST, _SAFELY_LONG, _LONGEST = 5, 7, 16
+_ENDINGS = [("less", ""), ("ee", ""), ("ability", "e"), ("ies", "y"), ("ied", "y")]
 _VOWELS = "aeiou"
 _EASILY_MISSED = "aeioucdghlnrst"
 
@@ -16,12 +17,18 @@ _EASILY_MISSED = "aeioucdghlnrst"
 def meant(word: str) -> str | None:
     """The one common word that is a slip away, unless `word` is English or could be a name."""
     is_plain = word.isascii() and word.isalpha() and word.islower()
-    if not (is_plain and _SHORTEST <= len(word) <= _LONGEST) or is_english(word):
+    if not (is_plain and _SHORTEST <= len(word) <= _LONGEST) or _is_word(word):
         return None
     for guesses in _likely(word), _possible(word):
         if found := set(filter(is_common, guesses)):
             return found.pop() if len(found) == 1 else None
     return None
+
+
+def _is_word(word: str) -> bool:
+    """Whether it is listed, or is a common word with an ending, as "carless" is."""
+    stems = (word.removesuffix(end) + base for end, base in _ENDINGS if word.endswith(end))
+    return is_english(word) or any(map(is_common, stems))
 
 
 def _likely(word: str) -> Iterator[str]:

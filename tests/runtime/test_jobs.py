@@ -200,3 +200,11 @@ def test_a_terminal_sees_a_progress_bar(cli, corpus):
     os.close(ours), os.close(theirs)
     assert "100%" in shown
     assert "30 items" in shown
+
+
+def test_a_mended_paragraph_resumes_whole(cli):
+    text = "Hi.\n\nThe council voted on Tuesday to close the old\ncafé by the bridge for good.\n"
+    Path("in.txt").write_bytes(text.encode("cp1252"))
+    cli(*JOB, "-o", "out.jsonl", status=1)
+    Path("in.txt").write_bytes(text.encode())
+    assert resumes_to_the_unbroken_file(cli, "out.jsonl")

@@ -158,3 +158,16 @@ def test_a_bad_file_of_words_is_refused_by_line(content, message):
     Path("words.csv").write_text(content)
     with pytest.raises(InputError, match=message):
         Parser(words="words.csv")
+
+
+def test_an_own_word_may_have_a_hyphen_but_no_other_sign():
+    parser = Parser(words={"soft-launch.v": "Activity_start"})
+    (frame,) = on(parser.parse("We soft-launched the app."), "launched")
+    assert (frame.name, frame.trigger.text) == ("Activity_start", "soft-launched")
+    with pytest.raises(InputError, match="is not a lemma"):
+        Parser(words={"c++.n": "Text"})
+
+
+def test_a_given_frame_is_kept_inside_a_phrase(fast):
+    given = [("took", "Change_of_leadership"), ("over", "Locative_relation")]
+    assert [f.name for f in fast.parse(TOOK_OVER, triggers=given).frames] == [n for _, n in given]

@@ -145,9 +145,12 @@ def test_one_item_to_a_line_stays_so(read, lines):
     assert [r["text"] for r in read("a.txt", "\n".join(lines * 3))] == lines * 3
 
 
-def test_fenced_code_in_a_file_has_no_frames(read):
-    found = read("a.md", f"{GIVING}\n```sh\nkill the process\n\nsend mail\n```\n{GIVING}\n")
-    assert [(r["id"], bool(r["frames"])) for r in found] == [(1, True), (2, False), (7, True)]
+@pytest.mark.parametrize("fence", ["```", "```{r}", '```js title="a.js"', "~~~sh"])
+def test_fenced_code_has_no_frames_and_the_prose_around_it_has(read, fence):
+    content = f"{fence}\nkill the process\n\nsend mail\n{fence[:3]}\n{GIVING}\n" * 2
+    assert [bool(r["frames"]) for r in read("a.md", content)] == [False, True] * 2
+    (record,) = read("a.md", f"{content}\n~~~\n\n{GIVING}", "--unit", "file")
+    assert [frame["trigger"]["text"] for frame in record["frames"]] == ["gave", "box"] * 3
 
 
 def test_folders_several_files_and_stdin(cli):
@@ -227,6 +230,7 @@ def test_a_conllu_file_without_texts(read):
     rows = ["# sent_id = s1", "1-2\tDon't\t_", "1\tDo\t_", "2\tn't\t_", "2.1\tyou\t_"]
     content = "\n".join([*rows, "3\tgo\tSpaceAfter=No", "4\t.\t_"])
     assert [(r["id"], r["text"]) for r in read("a.conllu", content)] == [("s1", "Don't go.")]
+    assert len(read("a.conllu", f"{content}\n{content}")) == 2
     assert "line 1: not a token" in read("a.conllu", GIVING, status=1)
 
 
@@ -268,10 +272,10 @@ def test_items_of_several_files_name_their_file(cli):
 
 def test_files_with_no_extension_are_read_once_their_format_is_given(cli):
     Path("mail").mkdir()
-    Path("mail/101").write_text(GIVING)
+    Path("mail/wsj.01").write_text(GIVING)
     assert "give --input-format" in cli("parse", "-i", "mail", status=1).stderr
     (record,) = records(cli("parse", "-i", "mail", "--input-format", "text").stdout)
-    assert record["id"] == "mail/101:1"
+    assert record["id"] == "mail/wsj.01:1"
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "conllu", "txt"])

@@ -56,6 +56,9 @@ def test_offsets_are_into_the_untouched_text(parser):
         "To do:|\n1. Buy milk|\n2. Call the vet|\n* pay rent",
         "no stop here|\n \t\nand a new paragraph",
         "The firm sold its plant to\nHalden Steel last year.",
+        "> We sent the\n> new invoice.|\n> It is due.",
+        "• Ana hired Bo| • Cy left",
+        "«It is late. Go home,» said the guard.",
         "See example.com/a.b for more.| It is free.",
     ],
 )
@@ -156,7 +159,9 @@ def test_a_misspelt_word_reaches_its_unit(parser):
 def test_only_slips_are_corrected():
     slips = {"bougth": "bought", "arested": "arrested", "destoryed": "destroyed"}
     assert {word: meant(word) for word in slips} == slips
-    real = "vaping doxed sated bough texted tweeted baned Bougth quite casual welders".split()
+    real = (
+        "vaping doxed sated bough texted tweeted baned Bougth quite carless formant plies".split()
+    )
     assert [word for word in real if meant(word)] == []
 
 

@@ -107,3 +107,48 @@ def test_the_rows_before_a_bad_line_are_not_lost():
     assert [next(items).text, next(items).text] == ['"Go," she said.', "We left."]
     with pytest.raises(InputError, match="line 4"):
         next(items)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            'id\ttext\tnote\n1\t"Go.\n2\tStay.\n3\n4\tIt is 15"\n',
+            ['"Go.', "Stay.", "", 'It is 15"'],
+        ),
+        ('id\ttext\n1\t"Go.\n\tStay."\n2\tHi.\n', ["Go.\n\tStay.", "Hi."]),
+    ],
+)
+def test_short_rows_and_indents_do_not_mislead_about_quotes(content, expected):
+    assert texts("a.tsv", content) == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "kind,message\r\r\nphoto,Ana left early\r\r\ntext,Thanks\r\r\ntext,Bob sold it\r\r\n",
+        "kind,message\n\ntext,Call me\nphoto,Ana bought a car\n",
+        "Ana bought a car.\nBob left.\n\nText\nCy left.\n",
+        "text,Hello\nphoto,Ana bought a car\ntext,Bob sold it\n",
+    ],
+)
+def test_a_cell_that_says_text_makes_no_header(content):
+    with pytest.raises(InputError, match="--no-header"):
+        read("a.csv", content)
+
+
+def test_text_is_never_cut_at_its_own_comma():
+    with pytest.raises(InputError, match="line 2: 4 fields, but the header has 2"):
+        read("a.csv", "id,text,,\n1,Ana bought it, sold it, and left\n")
+    column = "Well, Ana left.\nSadly, Bob stayed.\nHe slept.\n"
+    assert texts("a.csv", column, header=False) == column.splitlines()
+    rows = '"Go away, he said.\tno\nAna left.\tyes\n'
+    assert texts("a.tsv", rows, header=False, text_column="1") == [
+        '"Go away, he said.',
+        "Ana left.",
+    ]
+
+
+@pytest.mark.parametrize("header", ["id,text,Date/Time", 'id, "text", 2020', "sep=,\nid,text,n"])
+def test_a_table_in_a_text_file(header):
+    assert texts("a.txt", f"{header}\n1,Ana left.,3\n") == ["Ana left."]
